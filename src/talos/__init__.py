@@ -1,0 +1,20 @@
+"""talos: a terminal coding agent that shows what the model reads. `Chat` is the Python API."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from talos.agent.chat import Chat
+    from talos.core.errors import TalosError
+
+__all__ = ["Chat", "TalosError"]
+
+_HOMES = {"Chat": "talos.agent.chat", "TalosError": "talos.core.errors"}
+
+
+def __getattr__(name: str) -> object:
+    # Imported on first use, so that the first frame is painted before the agent is loaded.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'talos' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,1 @@
+"""The chat that a front end holds, and the work that it does: turns, approvals, compaction."""

@@ -1,0 +1,1 @@
+"""Frozen types and Protocols. Imports nothing else of talos."""

@@ -1,0 +1,1 @@
+"""Model servers: wire protocols, the catalogue and retries."""

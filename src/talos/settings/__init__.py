@@ -1,0 +1,1 @@
+"""Settings: their shape, their layers and their files."""

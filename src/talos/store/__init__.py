@@ -1,0 +1,1 @@
+"""Everything that talos keeps, in one SQLite file."""

@@ -1,0 +1,1 @@
+"""The project on disk, and what may be done to it."""
