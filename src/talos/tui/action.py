@@ -1,0 +1,98 @@
+"""What the user can do, written once: an action's key, slash command, palette row and help line all come from it."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Iterable
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar, cast
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from textual.app import App
+    from textual.dom import DOMNode
+    from textual.screen import Screen
+
+    from talos.agent.chat import Chat
+    from talos.tui.panel.panel import Panel
+    from talos.tui.transcript.view import Transcript
+
+Group = Literal["Message", "Context", "Chats", "Transcript", "Files", "Model", "Knowledge", "App", "Custom"]
+Level = Literal["info", "warning", "error"]
+Result = TypeVar("Result")
+
+
+class Host(Protocol):
+    """What an action, a pane or a screen may ask of the app."""
+
+    @property
+    def app(self) -> App[Any]: ...
+
+    @property
+    def chat(self) -> Chat: ...
+
+    @property
+    def transcript(self) -> Transcript: ...
+
+    @property
+    def panel(self) -> Panel: ...
+
+    def say(self, text: str, level: Level = "info") -> None:
+        """Put a remark in the transcript."""
+
+    def flash(self, text: str) -> None:
+        """Confirm something small in the status line, for a few seconds."""
+
+    def perform(self, name: str, argument: str = "") -> None:
+        """Start an action, as its key would."""
+
+    def attempt(self, work: Awaitable[object]) -> None:
+        """Run work in the background, and say any `TalosError` that it raises."""
+
+    def key_for(self, name: str) -> str:
+        """An action's key as the user has bound it, such as "F2", or else its slash command."""
+
+    async def show(self, screen: Screen[Result]) -> Result:
+        """Open a screen, and wait for what it is dismissed with."""
+
+    def show_panel(self, pane: Literal["context", "facts", "versions"]) -> None:
+        """Open the panel if it is hidden, at that pane."""
+
+    def focus_composer(self) -> None:
+        """Go back to the composer, closing the panel where it is an overlay."""
+
+    def set_draft(self, text: str) -> None:
+        """Put text in the composer, before anything that is already there."""
+
+    async def attach(self, path: str | Path) -> None:
+        """Add a file to the message being written."""
+
+    async def open_chat(self, resume: int | None = None) -> None:
+        """Leave this chat for a stored one, or for a new one."""
+
+    async def copy(self, text: str) -> None:
+        """Put text on the clipboard, and tell the user truthfully how that went."""
+
+    async def edit(self, text: str) -> str:
+        """Have the user edit text in $VISUAL or $EDITOR."""
+
+
+class Action(NamedTuple):
+    name: str
+    """Its slash command, and its name under [keys] in the settings."""
+    help: str
+    run: Callable[[Host, str], Awaitable[object] | None]
+    """Gets the text after the command, or "". It may wait as long as it likes; a `TalosError` is shown."""
+    group: Group
+    keys: tuple[str, ...] = ()
+    """In Textual's spelling. They work anywhere on the main screen, and win over the composer's own."""
+    argument: str = ""
+    """How help shows it: "TEXT" if it is required, "[FOCUS]" if not."""
+    aliases: tuple[str, ...] = ()
+    """What other agents call the command."""
+    choices: Callable[[Host], Iterable[str]] | None = None
+    """Values that complete the argument."""
+
+
+def host_of(node: DOMNode) -> Host:
+    """The host, for a widget or a screen."""
+    return cast("Host", node.app.screen_stack[0])
