@@ -1,0 +1,32 @@
+"""From a subcommand's arguments to the chat or the settings that it acts on."""
+
+from argparse import Namespace
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
+
+from talos.cli.arguments import chat_options
+from talos.cli.output import note
+from talos.settings.load import load_settings
+from talos.settings.schema import Settings
+from talos.workspace.project import Project, find_project
+
+if TYPE_CHECKING:
+    from talos.agent.chat import Chat
+
+
+@asynccontextmanager
+async def open_chat(args: Namespace) -> AsyncIterator["Chat"]:
+    """The project's latest chat, or the one that `--resume ID` names. Its `id` is None where there is none yet."""
+    from talos.agent.chat import Chat
+
+    async with await Chat.open(**chat_options(args), resume=args.resume or "latest") as chat:
+        for warning in chat.settings.warnings:
+            note(warning)
+        yield chat
+
+
+def open_settings(args: Namespace) -> tuple[Project, Settings]:
+    """For a command that needs no chat."""
+    project = find_project()
+    return project, load_settings(project.root, chat_options(args))

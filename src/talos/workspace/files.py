@@ -1,0 +1,107 @@
+"""A folder's files by the ignore rules, in and outside git. Everything here blocks."""
+
+import os
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from talos.core.errors import TalosError
+from talos.documents.text import read_text
+from talos.workspace.git import Git, GitError
+from talos.workspace.project import find_project
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+LIMIT = 200_000
+IGNORE_FILE_BYTES = 1_000_000
+DEPENDENCIES = frozenset({"node_modules", "__pycache__", "site-packages", "venv"})
+"""Folders of other people's code, or of caches. Outside git they are skipped even where no rule names them."""
+
+# Each .gitignore that applies, nearest first, with the length of its folder's prefix.
+_Rules = tuple[tuple[int, "GitIgnoreSpec"], ...]
+
+
+@dataclass(frozen=True)
+class Files:
+    paths: list[str]
+    """Sorted, and relative to the folder that was listed. A symlink is listed as a file and never followed."""
+    complete: bool = True
+
+
+def list_files(folder: Path, limit: int = LIMIT) -> Files:
+    """At most `limit` files below `folder`, which may lie anywhere. One that is itself ignored is listed too."""
+    project = find_project(folder)
+    if project.git:
+        with suppress(GitError):
+            if paths := sorted(_ask_git(Git(project.root), project.cwd)):
+                return Files(paths[:limit], len(paths) <= limit)
+    return _walk(project.cwd, limit)
+
+
+def _ask_git(git: Git, folder: Path) -> set[str]:
+    options = ("-z", "-t", "--cached", "--deleted", "--others", "--exclude-standard")
+    records = git.run("-C", str(folder), "ls-files", *options).split("\0")[:-1]
+    absent = {record[2:] for record in records if record[0] in "RS"}  # removed, or outside a sparse checkout
+    paths = {record[2:] for record in records} - absent
+    # git names a repository inside this one, but not its files.
+    nested = {path for path in paths if path[-1] == "/"}
+    if (git.root / ".gitmodules").exists():
+        staged = git.run("-C", str(folder), "ls-files", "-z", "--stage").split("\0")
+        nested |= {record.partition("\t")[2] for record in staged if record.startswith("160000")} - absent
+    for name in nested:
+        paths.discard(name)
+        inner = folder / name
+        if (inner / ".git").exists() and not inner.is_symlink():
+            with suppress(GitError):
+                paths.update(f"{name.rstrip('/')}/{path}" for path in _ask_git(Git(inner), inner))
+    return paths
+
+
+def _walk(top: Path, limit: int) -> Files:
+    """Breadth first, so that what a limit leaves out is the deepest. It counts every name that is looked at."""
+    paths: list[str] = []
+    pending: deque[tuple[str, _Rules]] = deque([("", ())])
+    while pending and limit >= 0:
+        prefix, rules = pending.popleft()
+        entries = sorted(islice(_entries(f"{top}/{prefix}"), limit + 1))
+        limit -= len(entries)
+        if (".gitignore", False) in entries:
+            rules = _read_rules(top, prefix) + rules
+        for name, is_folder in entries:
+            if not is_folder:
+                if not _ignored(prefix + name, rules):
+                    paths.append(prefix + name)
+            elif name[0] != "." and name not in DEPENDENCIES and not _ignored(f"{prefix}{name}/", rules):
+                pending.append((f"{prefix}{name}/", rules))
+    return Files(sorted(paths if limit >= 0 else paths[:-1]), limit >= 0)
+
+
+def _entries(folder: str) -> Iterator[tuple[str, bool]]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if is_folder or entry.is_file(follow_symlinks=False) or entry.is_symlink():
+                yield entry.name, is_folder
+
+
+def _read_rules(top: Path, prefix: str) -> _Rules:
+    from pathspec import GitIgnoreSpec
+
+    patterns = []
+    with suppress(TalosError):
+        for line in read_text(top / prefix / ".gitignore", IGNORE_FILE_BYTES).split("\n"):
+            with suppress(ValueError):  # git too passes over a line that is no pattern
+                patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
+    return ((len(prefix), GitIgnoreSpec(patterns)),)
+
+
+def _ignored(path: str, rules: _Rules) -> bool:
+    for start, spec in rules:
+        if (verdict := spec.check_file(path[start:]).include) is not None:
+            return verdict
+    return False
