@@ -1,0 +1,220 @@
+"""Lines of plain, coloured text with a cursor: what the panel and every list are drawn with."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import zip_longest
+from typing import Any, ClassVar, NamedTuple
+
+from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.segment import Segment
+from rich.style import Style
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from talos.documents.display import safe
+from talos.tui.themes import colour
+
+MARGIN = 2
+"""The cursor's mark on the left, and a blank or the scrollbar on the right."""
+
+
+class Span(NamedTuple):
+    """Text that is never markup."""
+
+    text: str
+    look: str = ""
+    """A theme's colour, "bold" or "underline", or several of them."""
+    key: str = ""
+    """What a click on it presses."""
+
+
+class Row(NamedTuple):
+    """The left side is cut to make room for the right."""
+
+    left: Sequence[Span] = ()
+    right: Sequence[Span] = ()
+    value: Any = None
+    """What the cursor selects; it passes over None. Neighbours with one value are selected together."""
+
+
+def wrap(text: str, width: int) -> list[str]:
+    """Short text as lines that fit, broken between words where there are any."""
+    lines = []
+    for paragraph in safe(text).split("\n"):
+        line = ""
+        for word in paragraph.split():
+            if line and cell_len(joined := f"{line} {word}") <= width:
+                line = joined
+                continue
+            *whole, rest = chop_cells(word, max(width, 2))
+            lines += [line, *whole] if line else whole
+            line = rest
+        lines.append(line)
+    return lines
+
+
+def prose(text: str, width: int, look: str = "muted", value: object = None) -> list[Row]:
+    return [Row([Span(line, look)], value=value) for line in wrap(text, width)]
+
+
+class Rows(ScrollView, inherit_bindings=False):
+    """Asks `draw` for the rows that suit its width, and paints only those that changed and are in view."""
+
+    ALLOW_SELECT = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,k", "move(-1)", priority=True),
+        Binding("down,j", "move(1)", priority=True),
+        Binding("pageup", "page(-1)", priority=True),
+        Binding("pagedown", "page(1)", priority=True),
+        Binding("home", "page(-1e9)", priority=True),
+        Binding("end", "page(1e9)", priority=True),
+    ]
+
+    class Moved(Message):
+        """The cursor is on another value."""
+
+    class Pressed(Message):
+        """A click that stands for a key."""
+
+        def __init__(self, key: str) -> None:
+            super().__init__()
+            self.key = key
+
+    def __init__(self, draw: Callable[[int], Sequence[Row]], id: str, *, focusable: bool = False) -> None:
+        super().__init__(id=id)
+        self.can_focus = focusable
+        self.rows: Sequence[Row] = ()
+        self.cursor = 0
+        self.steered = False
+        """Another widget's keys move the cursor, so it shows without the focus."""
+        self.eager = False
+        """One click opens a row. Otherwise the first only selects it."""
+        self._draw = draw
+        self._width = 40
+        self._looks: dict[tuple[str, bool], Style] = {}
+
+    @property
+    def value(self) -> Any:
+        return self.rows[self.cursor].value if self.rows else None
+
+    def redraw(self, select: object = None) -> None:
+        """The cursor goes to `select`, else stays on its value, else stays where it is."""
+        before, old = self.value, self.rows
+        self.rows = self._draw(self._width - MARGIN)
+        if len(self.rows) != len(old):
+            self.virtual_size = Size(0, len(self.rows))
+            self.refresh(layout=True)
+        else:
+            top = self.scroll_offset.y
+            for y, (was, now) in enumerate(zip_longest(old[top : top + 200], self.rows[top : top + 200])):
+                if was != now:
+                    self.refresh(Region(0, y, self._width, 1))
+        wanted = before if select is None else select
+        places = (y for y, row in enumerate(self.rows) if wanted is not None and row.value == wanted)
+        place = next(places, None)
+        self.cursor = self._nearest(self.cursor) if place is None else place
+        if self.value != before:
+            self._moved()
+
+    def action_move(self, step: int) -> None:
+        onward = range(self.cursor + step, len(self.rows) if step > 0 else -1, step)
+        place = next((y for y in onward if self.rows[y].value not in (None, self.value)), None)
+        if place is None:
+            self.scroll_relative(y=step * 3, animate=False, immediate=True)
+        else:
+            self._go(place)
+
+    def action_page(self, pages: float) -> None:
+        lines = int(pages * self.size.height)
+        self.scroll_relative(y=lines, animate=False, immediate=True)
+        self._go(self.cursor + lines)
+
+    def _go(self, y: int) -> None:
+        self.cursor = self._nearest(y)
+        self._moved()
+
+    def _nearest(self, y: int) -> int:
+        """The first line of the value at or after y, else of the last one."""
+        y = max(0, min(y, len(self.rows) - 1))
+        around: Iterable[range] = (range(y, len(self.rows)), range(y - 1, -1, -1))
+        y = next((line for side in around for line in side if self.rows[line].value is not None), 0)
+        while y and self.rows[y - 1].value == self.rows[y].value:
+            y -= 1
+        return y
+
+    def _moved(self) -> None:
+        self.refresh()
+        self._reveal()
+        self.post_message(self.Moved())
+
+    def _reveal(self) -> None:
+        if self.value is None or not (self.has_focus or self.steered) or not (height := self.size.height):
+            return
+        end = self.cursor + 1
+        while end < len(self.rows) and self.rows[end].value == self.value:
+            end += 1
+        first = all(row.value is None for row in self.rows[: self.cursor])
+        top = 0 if first else self.scroll_offset.y
+        self.scroll_to(y=min(self.cursor, max(top, end - height)), animate=False, immediate=True)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self.rows if width == self._width and self.rows else self._draw(width - MARGIN))
+
+    def on_resize(self, event: events.Resize) -> None:
+        self._width = self.size.width or self._width
+        self.redraw()
+        self.call_after_refresh(self._reveal)
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        y = offset.y + self.scroll_offset.y if offset else len(self.rows)
+        key = event.style.meta.get("key")
+        if y < len(self.rows) and self.rows[y].value is not None:
+            if not key and (self.eager or (self.rows[y].value == self.value and event.chain > 1)):
+                key = "enter"
+            self._go(y)
+        if key:
+            self.post_message(self.Pressed(key))
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._looks = {}
+
+    def render_line(self, y: int) -> Strip:
+        y += self.scroll_offset.y
+        row = self.rows[y] if y < len(self.rows) else Row()
+        selected = row.value is not None and row.value == self.value and (self.has_focus or self.steered)
+        room = self._width - MARGIN
+        right, taken = self._segments(row.right, room, selected)
+        left, used = self._segments(row.left, room - taken - bool(taken), selected)
+        plain = self._look("", selected)
+        mark = Segment("▌" if selected else " ", self._look("primary", selected))
+        gap = Segment(" " * (room - taken - used), plain)
+        return Strip([mark, *left, gap, *right, Segment(" ", plain)], self._width)
+
+    def _segments(self, spans: Sequence[Span], room: int, selected: bool) -> tuple[list[Segment], int]:
+        segments, used = [], 0
+        for span in spans:
+            if used >= room:
+                break
+            text = safe(span.text[:1000]).replace("\n", " ").replace("\t", " ")
+            if cell_len(text) > room - used:
+                text = set_cell_size(text, room - used - 1) + "…"
+            style = self._look(span.look, selected)
+            segments.append(Segment(text, style + Style.from_meta({"key": span.key}) if span.key else style))
+            used += cell_len(text)
+        return segments, used
+
+    def _look(self, look: str, selected: bool) -> Style:
+        if (look, selected) not in self._looks:
+            style = self.rich_style + Style(bgcolor=colour(self.app, "selection") if selected else None)
+            for word in look.split():
+                if word in ("bold", "underline"):
+                    style += Style.parse(word)
+                elif not (selected and word in ("muted", "faint")):  # which a theme's selection may hide
+                    style += Style(color=colour(self.app, word))
+            self._looks[look, selected] = style
+        return self._looks[look, selected]
