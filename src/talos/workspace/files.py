@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING
 from talos.core.errors import TalosError
 from talos.documents.text import read_text
 from talos.workspace.git import Git, GitError
-from talos.workspace.project import find_project
+from talos.workspace.project import Project, find_project
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 LIMIT = 200_000
+OVERVIEW_LIMIT = 10_000
 IGNORE_FILE_BYTES = 1_000_000
 DEPENDENCIES = frozenset({"node_modules", "__pycache__", "site-packages", "venv"})
 """Folders of other people's code, or of caches. Outside git they are skipped even where no rule names them."""
@@ -36,11 +37,40 @@ class Files:
 def list_files(folder: Path, limit: int = LIMIT) -> Files:
     """At most `limit` files below `folder`, which may lie anywhere. One that is itself ignored is listed too."""
     project = find_project(folder)
-    if project.git:
+    return _list(project.cwd, _git_for(project), limit)
+
+
+@dataclass(frozen=True)
+class Overview:
+    files: Files
+    tracked_only: bool = False
+
+
+def overview(project: Project) -> Overview:
+    """The project's files, as far as they can be had at once.
+
+    To find new and deleted files git must visit every folder, so in a large repository it is only asked for its index.
+    """
+    if git := _git_for(project):
         with suppress(GitError):
-            if paths := sorted(_ask_git(Git(project.root), project.cwd)):
-                return Files(paths[:limit], len(paths) <= limit)
-    return _walk(project.cwd, limit)
+            tracked = git.run("ls-files", "-z").split("\0")[:-1]
+            if len(tracked) > OVERVIEW_LIMIT:
+                return Overview(Files(tracked), tracked_only=True)
+    return Overview(_list(project.root, git, LIMIT if git else OVERVIEW_LIMIT))
+
+
+def _git_for(project: Project) -> Git | None:
+    # A repository of dotfiles would have git go through the whole home folder, with no limit.
+    with suppress(GitError):
+        return Git(project.root) if project.git and project.root != Path.home().resolve() else None
+    return None
+
+
+def _list(folder: Path, git: Git | None, limit: int) -> Files:
+    with suppress(GitError):
+        if git and ((paths := sorted(_ask_git(git, folder))) or folder == git.root):
+            return Files(paths[:limit], len(paths) <= limit)
+    return _walk(folder, limit)
 
 
 def _ask_git(git: Git, folder: Path) -> set[str]:
