@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from talos.core.messages import Frozen, Receipt
 
+RECENT = 200
+
 Source = Literal["provider", "engine", "estimate"]
 Kind = Literal[
     "engine", "instructions", "extensions", "map", "card", "examples", "facts", "notes", "messages", "results"
@@ -64,6 +66,13 @@ class Spending(Frozen, frozen=True):
     cache_read: int | None = None
     recent: tuple[Receipt, ...] = ()
     """The latest requests, oldest first."""
+
+    def plus(self, receipt: Receipt) -> "Spending":
+        usage = receipt.usage
+        cost = self.cost if receipt.cost is None else (self.cost or 0) + receipt.cost
+        cache_read = self.cache_read if usage.cache_read is None else (self.cache_read or 0) + usage.cache_read
+        recent = (*self.recent, receipt)[-RECENT:]
+        return Spending(self.requests + 1, cost, self.input + (usage.input or 0), cache_read, recent)
 
     @property
     def cache_rate(self) -> float | None:

@@ -5,10 +5,8 @@ from sqlite3 import Connection
 
 import msgspec
 
-from talos.core.measure import Spending
+from talos.core.measure import RECENT, Spending
 from talos.core.messages import Frozen, Receipt
-
-RECENT = 200
 
 
 class DayUsage(Frozen, frozen=True):

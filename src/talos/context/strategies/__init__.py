@@ -1,1 +1,91 @@
-"""Ways to compact a chat."""
+"""Ways to compact: what a strategy is given, what it returns, and how one is found by name."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from talos.context.assemble import Placed
+from talos.context.budget import Budget
+from talos.core.entries import Preamble
+from talos.core.errors import TalosError
+
+ENTRY_POINTS = "talos.strategies"
+BUILT_IN = {
+    "summary": "talos.context.strategies.summary:Summary",
+    "observe": "talos.context.strategies.observe:Observe",
+    "truncate": "talos.context.strategies.truncate:Truncate",
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    """One compaction. All of it is read-only."""
+
+    preamble: Preamble
+    facts: tuple[str, ...]
+    summary: str
+    """The active version's; empty if there is none."""
+    history: tuple[Placed, ...]
+    sizes: tuple[int, ...]
+    """The tokens of each message of the history."""
+    cut: int
+    """How many messages leave, unless the strategy chooses otherwise."""
+    focus: str
+    budget: Budget
+    ask: Callable[[str], Awaitable[str]]
+    """The summary model's answer to an instruction about the chat. It raises `TalosError` for a bad one."""
+    ask_about: Callable[[str, str], Awaitable[str]]
+    """The same, for an instruction about a text."""
+
+    @property
+    def words(self) -> int:
+        """A length to ask for, which fits the reply and is well under that of the source."""
+        source = sum(self.sizes[: self.cut]) + len(self.summary) // 2
+        return max(50, round(min(self.budget.summary // 2, source // 6), -1))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    summary: str
+    cut: int | None = None
+    """How many messages leave. talos moves it forward rather than part a call from its result."""
+
+
+class Strategy(Protocol):
+    async def compact(self, job: Job) -> Outcome: ...
+
+
+def instruction(name: str, job: Job, **values: object) -> str:
+    """The prompt of that name beside this file, with the rules that every one ends in."""
+    text = "\n".join(Path(__file__).with_name(f"{each}.md").read_text("utf-8") for each in (name, "rules"))
+    focus = f"\nThe user asks you to focus on: {job.focus}" if job.focus else ""
+    return text.format_map({"words": job.words} | values).rstrip() + focus
+
+
+def load_strategy(name: str) -> Strategy:
+    """`name` is built in, an entry point, or `module:Class`."""
+    from pkgutil import resolve_name
+
+    path = BUILT_IN.get(name) or (name if ":" in name else _installed().get(name))
+    if not path:
+        choices = ", ".join(strategy_names())
+        raise TalosError(f"There is no strategy '{name}'. Set context.strategy to one of {choices}, or module:Class.")
+    try:
+        strategy: Strategy = resolve_name(path)()
+    except Exception as error:  # the user's own code
+        raise TalosError(
+            f"The strategy '{name}' could not be loaded: {error!r}. Install its module beside talos, or add its "
+            "folder to PYTHONPATH."
+        ) from error
+    return strategy
+
+
+def strategy_names() -> list[str]:
+    return list(BUILT_IN | _installed())
+
+
+def _installed() -> dict[str, str]:
+    from importlib.metadata import entry_points
+
+    return {point.name: point.value for point in entry_points(group=ENTRY_POINTS)}
