@@ -14,7 +14,7 @@ def is_pdf(data: bytes) -> bool:
     return data[:1024].lstrip(b"\xef\xbb\xbf\0\t\r\n ").startswith(b"%PDF-")
 
 
-def pdf_pages(data: bytes, name: str) -> Iterator[str]:
+def pdf_pages(data: bytes, name: str, first: int = 1, last: int | None = None) -> Iterator[str]:
     """Each page's text, read only when asked for; "" for a page that has none.
 
     Raises `Unreadable` for an encrypted or broken file and, after its last page, for one with no text at all.
@@ -28,7 +28,9 @@ def pdf_pages(data: bytes, name: str) -> Iterator[str]:
         pages = pypdf.PdfReader(io.BytesIO(data)).pages
         if len(pages) > MAX_PAGES:
             raise TooLarge(f"{name} has {len(pages):,} pages, and the limit is {MAX_PAGES:,}. Split it.")
-        for page in pages:
+        if first > len(pages):
+            raise Unreadable(f"{name} has no page {first:,}: it has {len(pages):,}.")
+        for page in pages[first - 1 : last]:
             text = well_formed(page.extract_text()).replace("\0", "").strip()
             has_text = has_text or bool(text)
             yield text
@@ -42,10 +44,10 @@ def pdf_pages(data: bytes, name: str) -> Iterator[str]:
         raise Unreadable(f"{name} has no text: it looks like a scanned PDF. Run it through OCR, such as ocrmypdf.")
 
 
-def pdf_text(data: bytes, name: str, limit: int | None = None) -> str:
-    """All pages, each under its number. It stops after the page that takes it past `limit` characters."""
+def pdf_text(data: bytes, name: str, limit: int | None = None, first: int = 1, last: int | None = None) -> str:
+    """The pages, each under its number. It stops after the page that takes it past `limit` characters."""
     parts, size = [], 0
-    for number, page in enumerate(pdf_pages(data, name), 1):
+    for number, page in enumerate(pdf_pages(data, name, first, last), first):
         parts.append(f"[page {number}]\n{page or '(no text)'}\n")
         size += len(parts[-1])
         if limit is not None and size > limit:

@@ -1,0 +1,1 @@
+"""MCP servers. Only `connection` imports the SDK, which takes most of a second."""
