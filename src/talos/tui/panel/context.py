@@ -50,7 +50,7 @@ class ContextPane:
     def keys(self, value: Any) -> list[Key]:
         host = self._host
         if isinstance(value, tuple):
-            enter = Key("enter", "inspect", partial(host.perform, "inspect", value[0]))
+            enter = Key("enter", "inspect", partial(host.perform, "inspect", " ".join(value)))
         elif value != "compact":
             enter = Key("enter", "change", partial(host.perform, value))
         elif host.chat.compacting:

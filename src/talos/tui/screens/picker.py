@@ -66,7 +66,7 @@ class Picker(Dialog[Value], Generic[Value]):
         """Where the cursor goes when the list next arrives."""
         self._choices: Sequence[Choice] | None = None
         self._query = query
-        self._from_top = False
+        self.from_top = False
         self._loading: asyncio.Task[None] | None = None
 
     async def choices(self, query: str) -> Sequence[Choice]:
@@ -136,7 +136,7 @@ class Picker(Dialog[Value], Generic[Value]):
     def on_input_changed(self) -> None:
         if self.search.value != self._query:
             self._query = self.search.value
-            self._from_top = True
+            self.from_top = True
             self.reload()
 
     def on_rows_moved(self) -> None:
@@ -150,8 +150,8 @@ class Picker(Dialog[Value], Generic[Value]):
         except TalosError as error:
             self._choices = ()
             self.tell(str(error), "error")
-        if self._from_top:
-            self._from_top, self.list.rows, self.list.cursor = False, (), 0
+        if self.from_top:
+            self.from_top, self.list.rows, self.list.cursor = False, (), 0
         self.list.redraw(self.wanted)
         self.wanted = None
         self.frame.border_subtitle = Content(self.tally(self._choices))

@@ -1,0 +1,49 @@
+"""The file picker, for attachments and for the Library."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import partial
+
+from talos.tui.action import Host
+from talos.tui.panel.keys import Key
+from talos.tui.screens.picker import Choice, Picker
+
+SHOWN = 200
+
+
+class Files(Picker[str]):
+    placeholder = "Type part of a name, or a path such as ../ or ~/"
+    empty = "There are no files here. Type a path to look elsewhere."
+
+    def __init__(self, host: Host, title: str, verb: str, *, folders: bool) -> None:
+        super().__init__(host, title)
+        self._verb, self._folders = verb, folders
+
+    async def choices(self, query: str) -> Sequence[Choice]:
+        return [Choice(path, path) for path in await self.host.chat.attachments.complete(query, SHOWN)]
+
+    async def preview(self, value: str) -> tuple[str, str]:
+        attachments = self.host.chat.attachments
+        if value.endswith("/"):
+            return "\n".join(path.removeprefix(value) for path in await attachments.complete(value, SHOWN)), "text"
+        await asyncio.sleep(0.05)  # a file that the cursor only passes over is not read
+        file = await attachments.load(value)
+        content = f"An image of {file.width} by {file.height}" if file.data else file.text
+        return f"About {attachments.tokens(file):,} tokens\n\n{content}", "text"
+
+    def offers(self, value: str | None) -> list[Key]:
+        if value is None:
+            return []
+        if not value.endswith("/"):
+            return [Key("enter", self._verb, partial(self.close, value))]
+        whole = [Key("ctrl+s", f"{self._verb} the whole folder", partial(self.close, value))] if self._folders else []
+        return [Key("enter", "look inside", partial(self._enter, value)), *whole]
+
+    def _enter(self, folder: str) -> None:
+        self.search.value = folder
+        self.search.action_end()
+        self.set_focus(self.search)
+
+
+async def choose_file(host: Host) -> str | None:
+    return await host.show(Files(host, "Attach a file", "attach", folders=False))
