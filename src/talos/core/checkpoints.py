@@ -1,11 +1,28 @@
-"""The log's record of the project's files."""
+"""The log's record of changes to files."""
+
+from typing import Literal
 
 from talos.core.messages import Frozen
 
 
+class Change(Frozen, frozen=True, array_like=True):
+    """One file's two states. A state is git's mode and hash of the content, "100644 3b18e5...", or "" for no file."""
+
+    path: str
+    """Relative to the root, or absolute outside it. Quoted as in a URL, since a name can be any bytes."""
+    before: str
+    after: str
+
+
 class Checkpoint(Frozen, frozen=True, tag="checkpoint"):
-    """The project's files at one moment. The model never reads it."""
+    """What one action did to files. The model never reads it."""
 
     message: int
-    """The user's message whose turn it belongs to."""
-    tree: str
+    """The user's message whose turn it belongs to, or to before which it rewound."""
+    tree: str = ""
+    """The whole project as a command began. The command's changes follow in a checkpoint of their own."""
+    changes: tuple[Change, ...] = ()
+    by: Literal["tool", "command", "unknown", "undo", "redo"] = "tool"
+    """It is "unknown" where talos was killed during a command, so that the changes may be the user's."""
+    head: int = 0
+    """Where the chat ended before an undo rewound it."""

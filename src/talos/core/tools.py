@@ -22,11 +22,15 @@ class Harmless(Frozen, frozen=True):
 
 class Reads(Frozen, frozen=True):
     path: Path
+    """With every link followed."""
+    via: Path | None = None
+    """The path as it was named, where that differs."""
 
 
 class Writes(Frozen, frozen=True):
     path: Path
     diff: str
+    via: Path | None = None
 
 
 class Runs(Frozen, frozen=True):
@@ -62,7 +66,8 @@ class Grant(Frozen, frozen=True):
     """How many characters of the result the model will get."""
     progress: Callable[[str], None]
     """Shows output while the action runs."""
-    sandboxed: bool = False
+    sandbox: tuple[str, ...] = ()
+    """The words that put a command in the sandbox. Empty where it runs outside."""
 
 
 class Action(Frozen, frozen=True):

@@ -58,7 +58,7 @@ class Sandbox:
     def holds(self, path: Path) -> bool:
         return self._folder is not None and path.is_relative_to(self._folder / "tmp")
 
-    def prefix(self, cwd: Path, *, writable: bool, hidden: Iterable[Path], guarded: Iterable[Path]) -> list[str]:
+    def prefix(self, cwd: Path, *, writable: bool, hidden: Iterable[Path], guarded: Iterable[Path]) -> tuple[str, ...]:
         """The words that run a command inside it. `hidden` files cannot be read, nor `guarded` ones written."""
         program, home, own = shutil.which("bwrap") or "bwrap", Path.home().resolve(), self._own_folder()
         # The host's /tmp and /run hold the sockets of tmux, ssh-agent and Docker, each of which is a way out.
@@ -73,7 +73,7 @@ class Sandbox:
         mounts |= {path: ["--ro-bind", str(path)] for path in needed if path.exists()}
         caches = [path.resolve() for path in (home / each for each in CACHES) if path.is_dir()]
         overlays = {path: ["--overlay-src", str(path), "--tmp-overlay"] for path in caches}
-        variables = {"TMPDIR": "/tmp"}
+        variables = {"TMPDIR": "/tmp", "GIT_CONFIG_PARAMETERS": "'core.fsmonitor=false'"}
         if not _accepts(program, *(word for path, how in overlays.items() for word in (*how, str(path)))):
             overlays = {}
         if (home / ".cache").resolve() not in overlays or "XDG_CACHE_HOME" in os.environ:
@@ -99,7 +99,7 @@ class Sandbox:
             words += [*mounts[path], str(path)]
         words += [word for each in _SYSTEM_LINKS for word in ("--ro-bind-try", each, each)]
         words += [word for name, value in variables.items() for word in ("--setenv", name, value)]
-        return [*words, "--chdir", str(cwd), "--"]
+        return (*words, "--chdir", str(cwd), "--")
 
     def close(self) -> None:
         if self._folder:

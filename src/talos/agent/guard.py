@@ -1,0 +1,62 @@
+"""The policy, the sandbox and the secrets to mask, as they stand for one chat now."""
+
+from __future__ import annotations
+
+import os
+from functools import partial
+from typing import TYPE_CHECKING
+
+from talos.core.tools import Effect, Runs
+from talos.workspace import rules, sandbox
+from talos.workspace.environment import key_variables
+from talos.workspace.masking import environment_values
+from talos.workspace.policy import Policy, Verdict
+from talos.workspace.survey import Survey
+
+if TYPE_CHECKING:
+    from talos.agent.session import Session
+
+SHORTEST_KEY = 8
+"""Local servers take placeholders such as "ollama" for a key, and those must stay readable."""
+
+
+class Guard:
+    """All but `secrets` block."""
+
+    def __init__(self, session: Session, box: sandbox.Sandbox) -> None:
+        self.stale = True
+        self._session = session
+        self._sandbox = box
+        self._survey = Survey(session.project.root)
+        self._keys: set[str] = set()
+        self._values: set[str] = set()
+
+    def look(self, *, deep: bool) -> None:
+        """Finds the secrets anew. Only a command can reach all over the project, so only it needs `deep`."""
+        self._survey.refresh(deep=deep)
+        keys = key_variables(self._session.settings).values()
+        self._keys = {key for key in keys if len(key) >= SHORTEST_KEY}
+        self._values = environment_values(os.environ).union(self._keys, *self._survey.secrets.values())
+        self.stale = False
+
+    def secrets(self, *, approved: bool = False) -> set[str]:
+        """The values to mask. A provider's key is masked even in a file that the user lets the model read."""
+        return self._keys if approved else self._values
+
+    def judge(self, effect: Effect) -> Verdict:
+        session, runs = self._session, isinstance(effect, Runs)
+        if runs or self.stale:
+            self.look(deep=runs)
+        root, boxed = session.project.root, runs and session.permission != "full" and sandbox.available()
+        repositories = [path.parent for path in self._survey.guarded if path.name == ".git"]
+        held = partial(rules.load, root, session.chat)
+        policy = Policy(session.permission, root, session.project.cwd, held, boxed, repositories, self._sandbox.holds)
+        return policy.judge(effect)
+
+    def sandbox_prefix(self) -> tuple[str, ...]:
+        """A secret file that the model may read by a rule is not hidden from its commands either."""
+        session = self._session
+        allowed = {rule.subject for rule in rules.load(session.project.root, session.chat) if rule.exact}
+        hidden = [path for path in self._survey.secrets if str(path.resolve()) not in allowed]
+        writable = session.permission != "read-only"
+        return self._sandbox.prefix(session.project.cwd, writable=writable, hidden=hidden, guarded=self._survey.guarded)

@@ -1,0 +1,78 @@
+"""A command's output, held in bounded memory and shown at a bounded rate."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+
+from talos.documents.display import safe
+
+MAX_KEPT = 32_000_000
+SHOW_SECONDS = 0.1
+MAX_SHOWN = 8_000
+
+
+class Capture:
+    """Keeps the start and the end, half of `limit` each, and counts what falls between."""
+
+    def __init__(self, show: Callable[[str], None] | None, limit: int = MAX_KEPT) -> None:
+        self.show = show
+        self._half = limit // 2
+        self._head = bytearray()
+        self._tail: deque[bytes] = deque()
+        self._tail_size = 0
+        self._lost = 0
+        self._unshown = b""
+        self._timer: asyncio.TimerHandle | None = None
+
+    def add(self, data: bytes) -> None:
+        if self.show:
+            self._unshown = (self._unshown + data[-MAX_SHOWN:])[-MAX_SHOWN:]
+            self._timer = self._timer or asyncio.get_running_loop().call_later(SHOW_SECONDS, self._flush)
+        room = self._half - len(self._head)
+        self._head += data[:room]
+        if rest := data[room:]:
+            self._tail.append(rest)
+            self._tail_size += len(rest)
+            while self._tail_size - len(self._tail[0]) >= self._half:
+                dropped = len(self._tail.popleft())
+                self._tail_size -= dropped
+                self._lost += dropped
+
+    def hush(self) -> None:
+        """Shows what is waiting, and then no more."""
+        if self._timer:
+            self._timer.cancel()
+        self._flush(whole=True)
+        self.show = None
+
+    async def take(self) -> str:
+        """What has come since the last call, without colours and other control codes."""
+        gap = f"\n[{self._lost:,} bytes were not kept]\n".encode() if self._lost else b""
+        pieces = [self._head, gap, *self._tail]
+        self._head, self._tail, self._tail_size, self._lost = bytearray(), deque(), 0, 0
+        return await asyncio.to_thread(_text, pieces)
+
+    def _flush(self, *, whole: bool = False) -> None:
+        """Whole lines where there are any, so that no character, escape code or secret is cut in two."""
+        self._timer = None
+        end = max(self._unshown.rfind(b"\n"), self._unshown.rfind(b"\r")) + 1
+        end = len(self._unshown) if whole or not end else end
+        shown, self._unshown = self._unshown[:end], self._unshown[end:]
+        if self.show and shown:
+            self.show(safe(shown.decode(errors="replace")))
+
+
+def _text(pieces: list[bytes | bytearray]) -> str:
+    data = b"".join(pieces)
+    pieces.clear()
+    return "".join(map(safe, slices(data.decode(errors="replace"))))
+
+
+def slices(text: str, size: int = 200_000) -> list[str]:
+    """Cut at line ends where there are any. A regex holds the interpreter lock, so a long text would stall the screen."""
+    pieces, start = [], 0
+    while start < len(text):
+        end = text.find("\n", start + size, start + 2 * size) + 1 or start + 2 * size
+        pieces.append(text[start:end])
+        start = end
+    return pieces

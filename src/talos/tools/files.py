@@ -1,0 +1,140 @@
+"""What the file tools share: the meaning of a path, and what the model has seen of each file."""
+
+import asyncio
+import difflib
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from talos.core.errors import TalosError, ToolError
+from talos.core.messages import Trace
+from talos.core.tools import Action, Grant, Output, Reads, Writes
+from talos.documents.display import well_formed
+from talos.documents.files import Unreadable, read_bytes, write_atomically
+from talos.documents.text import decode
+from talos.workspace.diffs import unified
+from talos.workspace.masking import MASK
+from talos.workspace.project import Project
+from talos.workspace.sandbox import Sandbox
+
+
+class Target(NamedTuple):
+    path: Path
+    """With every link followed."""
+    via: Path | None
+    name: str
+    """Relative to the root where it is inside."""
+
+    @property
+    def reading(self) -> Reads:
+        return Reads(self.path, self.via)
+
+
+class _Seen(NamedTuple):
+    digest: bytes
+    whole: bool
+    """The model has had this content itself, and not only changed a part or had a command change it."""
+
+
+class Files:
+    """Its methods block, so they belong in a thread."""
+
+    def __init__(self, project: Project, sandbox: Sandbox) -> None:
+        self.project = project
+        self._sandbox = sandbox
+        self._seen: dict[Path, _Seen] = {}
+
+    def target(self, text: str) -> Target:
+        if not text.strip() or "\0" in text or len(text) > 4096:
+            raise ToolError("`path` must be the path of a file, such as src/main.py.")
+        root, cwd = self.project.root, self.project.cwd
+        named = self._sandbox.locate(cwd / os.path.expanduser(text))  # noqa: PTH111
+        # The map and the notes give paths from the root, which need not be the working folder.
+        if cwd != root and not os.path.lexists(named) and "/" in text and os.path.lexists((root / text).parent):
+            named = named if os.path.lexists(named.parent) else root / text
+        path = Path(os.path.realpath(named))
+        name = well_formed(str(path.relative_to(root) if path.is_relative_to(root) else path))
+        return Target(path, None if path == Path(os.path.normpath(named)) else named, name)
+
+    def content(self, target: Target) -> bytes:
+        try:
+            return read_bytes(target.path, name=target.name)
+        except Unreadable as error:
+            raise ToolError(f"{error}{similar(target)}") from error
+
+    def saw(self, target: Target, data: bytes, *, whole: bool = True) -> None:
+        self._seen[target.path] = _Seen(_digest(data), whole)
+
+    def excuse(self, paths: list[Path]) -> None:
+        """The agent's own command changed these, as a formatter does, so an exact edit may go on."""
+        for path in self._seen.keys() & set(paths):
+            with suppress(Unreadable):
+                self._seen[path] = _Seen(_digest(read_bytes(path)), whole=False)
+
+    def change(self, text: str, revise: Callable[[Target, bytes | None], bytes], *, replaces: bool) -> Action:
+        """An action that stores what `revise` makes of the file's bytes. `replaces` needs the file read first."""
+        target = self.target(text)
+        try:
+            old = self.content(target) if os.path.lexists(target.path) else None
+            self._check_seen(target, old, replaces)
+            new = revise(target, old)
+            before, after = (decode(data, target.name) if data is not None else None for data in (old, new))
+            if (after or "").count(MASK) > (before or "").count(MASK):
+                raise ToolError(f"{MASK} stands for a secret that you cannot see. Edit around it, not over it.")
+        except TalosError as error:
+            return _failing(target, error)
+        diff = unified(target.name, before, after)
+
+        def store() -> Output:
+            if old != (self.content(target) if os.path.lexists(target.path) else None):
+                raise _changed(target)
+            if Path(os.path.realpath(target.path)) != target.path:
+                raise ToolError(f"{target.name} has become a link. Call again.")
+            if new != old:
+                write_atomically(target.path, new)
+            known = self._seen.get(target.path)
+            self.saw(target, new, whole=replaces or bool(known and known.whole))
+            verb = "Created" if old is None else "Changed"
+            return Output(f"{verb} {target.name} ({diff.tally}).", Trace("change", target.name, diff.tally, diff.text))
+
+        return Action(Writes(target.path, diff.text, target.via), target.name, lambda _: asyncio.to_thread(store))
+
+    def _check_seen(self, target: Target, data: bytes | None, replaces: bool) -> None:
+        seen = self._seen.get(target.path)
+        if data is None:
+            return
+        if seen and seen.digest != _digest(data):
+            raise _changed(target)
+        if replaces and data.strip() and not (seen and seen.whole):
+            raise ToolError(f"{target.name} exists, and you have not read it as it is now. Read it first, or use edit.")
+
+
+def similar(target: Target) -> str:
+    """A hint for a path that does not exist."""
+    with suppress(OSError):
+        if not target.path.exists():
+            names = {each.name.lower(): each.name for each in target.path.parent.iterdir()}
+            close = difflib.get_close_matches(target.path.name.lower(), list(names)[:5000], 3, 0.7)
+            found = ", ".join(str(Path(target.name).with_name(names[each])) for each in close)
+            return f" Did you mean {found}?" if found else " Find it with search(glob=...)."
+    return ""
+
+
+def _failing(target: Target, error: TalosError) -> Action:
+    """An explanation can quote the file, so it is held back until the policy lets the file be read."""
+
+    async def fail(_: Grant) -> Output:
+        return Output(str(error), Trace("other", target.name, "failed"), error=True)
+
+    return Action(target.reading, target.name, fail)
+
+
+def _changed(target: Target) -> ToolError:
+    return ToolError(f"{target.name} has changed since you last saw it. Read it again, and keep those changes.")
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()
