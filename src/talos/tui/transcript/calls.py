@@ -1,0 +1,125 @@
+"""A tool call: one line, with a tail of its output while it runs, that unfolds to its output or its diff."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from rich.cells import cell_len
+
+from talos.core.messages import ToolResult, Trace
+from talos.documents.display import one_line, safe, visible
+from talos.tui.transcript.blocks import GUTTER, arrow, fold_line
+from talos.tui.transcript.code import draw_code
+from talos.tui.transcript.diff import diff_pieces
+from talos.tui.transcript.rows import TAB, Piece, Row, Span, draw_plain, plain, prefixed, shortened, slices
+from talos.tui.transcript.viewport import Block
+
+INDENT = 2 * GUTTER
+WIDEST = 100
+"""The outcome stays near enough to the subject for the eye to connect them."""
+TAIL = 5
+"""The lines of output that show while a command runs, and after it has failed."""
+OWN_TAIL = 20
+"""The same for a command that the user ran, whose output is the point."""
+TAIL_TEXT = 8000
+SHORT_DIFF = 16
+STEPS = {"[x] ": ("✓ ", "success", "muted"), "[>] ": ("● ", "primary", "bold"), "[ ] ": ("○ ", "muted", "")}
+
+
+class Call(Block):
+    tight = True
+    current = False
+    """It is the latest plan, whose steps show without being unfolded."""
+
+    def __init__(self, name: str, subject: str, *, own: bool = False) -> None:
+        super().__init__(subject)
+        self.name = name
+        self.trace = Trace(subject=subject)
+        self.result: ToolResult | None = None
+        self._own = own
+        self._output = ""
+        self.tight = not own
+
+    def progress(self, text: str) -> None:
+        self._output = (self._output + text[-TAIL_TEXT:])[-TAIL_TEXT:]
+        self.changed()
+
+    def finish(self, result: ToolResult) -> None:
+        self.result, self.trace, self.foldable = result, result.trace, True
+        self.show_output(result.text)
+
+    def show_output(self, output: str) -> None:
+        self._output = output
+        self.text = "\n".join(filter(None, (self.trace.subject, self.trace.detail, output)))
+        self.changed()
+
+    def build(self) -> Sequence[Piece]:
+        trace, failed = self.trace, bool(self.result and self.result.error)
+        mark = "● " if not self.result else "✗ " if failed else arrow(self.unfolded)
+        outcome = trace.outcome if self.result else "running"
+        fields = (mark, "!" if self._own else one_line(self.name[:40]), one_line(outcome[:60]), trace.kind)
+        heading = Piece(_draw_heading, " ".join(visible(trace.subject[:400]).split()), fields)
+        if trace.kind == "plan":
+            steps = trace.detail.split("\n") if self.unfolded or self.current else []
+            return [heading, *(Piece(_draw_step, step, (), INDENT) for step in steps)]
+        return [heading, *(self._whole() if self.unfolded else self._glimpse(failed))]
+
+    def _glimpse(self, failed: bool) -> list[Piece]:
+        pieces = []
+        if self._output and (self._own or failed or not self.result):
+            count = OWN_TAIL if self._own else TAIL
+            if self.result and self.trace.kind != "command":
+                pieces = plain(shortened(one_line(self._output[:1000]), 300), "muted", INDENT)
+            else:
+                last = safe(self._output[-TAIL_TEXT:]).rstrip().split("\n")
+                if self.result and len(last) > count:
+                    pieces.append(fold_line(False, "earlier lines", INDENT))
+                pieces.append(Piece(_draw_tail, "\n".join(last[-count:]), ("" if self._own else "muted",), INDENT))
+        if diff := self.trace.detail:
+            count = diff.count("\n")
+            if count <= SHORT_DIFF + 3 and len(diff) <= TAIL_TEXT:
+                return [*pieces, *diff_pieces(diff, INDENT - 1, self.trace.subject)]
+            start = "\n".join(islice(diff[:TAIL_TEXT].split("\n"), SHORT_DIFF - 4))[:1500]
+            pieces += [*diff_pieces(start, INDENT - 1, self.trace.subject), fold_line(False, "the whole diff", INDENT)]
+        return pieces
+
+    def _whole(self) -> list[Piece]:
+        trace, pieces = self.trace, []
+        if "\n" in trace.subject or len(trace.subject) > 40:
+            language = "bash" if trace.kind == "command" else ""
+            pieces += [Piece(draw_code, each, (language,), INDENT) for each in slices(visible(trace.subject))]
+        if self._output and not (trace.kind == "change" and trace.detail):
+            pieces += [Piece(_draw_output, each, (), INDENT) for each in slices(self._output)]
+        if trace.detail:
+            pieces += diff_pieces(trace.detail, INDENT - 1, trace.subject)
+        return [*pieces, fold_line(True, "", INDENT)] if len(self.text) > 1000 else pieces
+
+
+def _draw_heading(subject: str, width: int, mark: str, name: str, outcome: str, kind: str) -> list[Row]:
+    state = {"● ": "primary", "✗ ": "error"}.get(mark, "muted")
+    label = f"{name} " if name == "!" else f"{name:<6} "
+    outcome = shortened(outcome, width // 3)
+    room = min(width, WIDEST) - GUTTER - cell_len(label) - cell_len(outcome)
+    path = kind in ("read", "change")
+    subject = shortened(subject, room - 2, keep_end=path)
+    words: list[Span] = [(outcome, state)]
+    if kind == "change" and outcome.startswith("+"):
+        added, blank, removed = outcome.partition(" ")
+        words = [(added + blank, "success"), (removed, "error")]
+    name_look = {"!": "bold primary", "remember": "accent"}.get(name, "muted")
+    spans = ((mark, f"trim {state}"), (label, name_look), (subject, "secondary" if path else ""))
+    return [Row((*spans, (" " * (room - cell_len(subject)), ""), *words), click="toggle")]
+
+
+def _draw_tail(text: str, width: int, look: str) -> list[Row]:
+    cut = (shortened(line[: 4 * width].expandtabs(TAB), width - 2) for line in text.split("\n"))
+    return [Row((("│ ", "trim faint"), (line, look))) for line in cut]
+
+
+def _draw_output(text: str, width: int) -> list[Row]:
+    return prefixed(draw_plain(text, width - 2, ""), ("│ ", "trim faint"))
+
+
+def _draw_step(step: str, width: int) -> list[Row]:
+    mark, mark_look, look = STEPS.get(step[:4], STEPS["[ ] "])
+    rows = draw_plain(f"{step[4:] if step[:4] in STEPS else step}\n", width - 2, look)
+    return prefixed(rows, (mark, mark_look), ("  ", "trim"))
