@@ -87,8 +87,8 @@ async def add(db: Database, project: bytes, path: Path, name: str, stamp: str, p
         raise
 
 
-async def remove(db: Database, id: int) -> None:
-    await db.step(lambda connection: connection.execute("UPDATE documents SET state = 'leaving' WHERE id = ?", [id]))
+async def remove(db: Database, ids: Iterable[int]) -> None:
+    await db.step(_dismiss, ids)
     await sweep(db)
 
 
@@ -128,6 +128,10 @@ def _finish(connection: Connection, id: int) -> None:
     same_file = "(project, path) = (SELECT project, path FROM documents WHERE id = ?)"
     connection.execute(f"UPDATE documents SET state = 'leaving' WHERE state = 'ready' AND {same_file}", [id])
     connection.execute("UPDATE documents SET state = 'ready' WHERE id = ?", [id])
+
+
+def _dismiss(connection: Connection, ids: Iterable[int]) -> None:
+    connection.executemany("UPDATE documents SET state = 'leaving' WHERE id = ?", ([id] for id in ids))
 
 
 def _abandon(connection: Connection, id: int) -> None:

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from talos.core.errors import TalosError
+from talos.core.errors import ToolError
 from talos.documents.display import well_formed
 
 BREAK = "\x1f"
@@ -54,7 +54,7 @@ def variants(text: str) -> str:
 def words(query: str) -> list[str]:
     """What the user set apart with spaces or kept together with quotes, without what holds no letter or digit."""
     if len(query) > MAX_QUERY:
-        raise TalosError(f"The query has {len(query):,} characters, and the limit is {MAX_QUERY:,}. Use a few words.")
+        raise ToolError(f"The query has {len(query):,} characters, and the limit is {MAX_QUERY:,}. Use a few words.")
     found = (quoted or bare for quoted, bare in re.findall(r'"([^"]+)"|(\S+)', well_formed(query)))
     return [word for word in found if _WORD.search(word)]
 

@@ -1,6 +1,5 @@
 """The `lookup` tool: search the Library, memory and the summaries of earlier chats, and open what it finds."""
 
-import os
 import re
 import time
 from functools import partial
@@ -12,7 +11,7 @@ from talos.core.entries import Version
 from talos.core.errors import TalosError, ToolError
 from talos.core.messages import Frozen, Trace
 from talos.core.tools import Action, Grant, Harmless, Output
-from talos.store import library, log, memory, originals, search
+from talos.store import chats, library, log, memory, originals, search
 from talos.store.database import Database
 from talos.tools.arguments import parse, spec
 from talos.tools.paging import listing, page
@@ -35,7 +34,7 @@ class Lookup:
     def __init__(self, db: Database, root: Path) -> None:
         self._db = db
         self._root = root
-        self._chats = search.Among("chats", "project = ?", (os.fsencode(root),))
+        self._chats = chats.among(root)
 
     async def prepare(self, arguments: str) -> Action:
         given = parse(arguments, Arguments)
