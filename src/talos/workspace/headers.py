@@ -9,7 +9,7 @@ MAX_HEADER = 20_000
 
 _OPENING = re.compile(r"\s*+^---[ \t]*+\n", re.MULTILINE)
 _CLOSING = re.compile(r"^---[ \t]*+$", re.MULTILINE)
-_FIELD = re.compile(r"^([\w-]++)[ \t]*+:(.*+(?:\n(?:[ \t].*+)?+$)*+)", re.MULTILINE)
+_FIELD = re.compile(r"""^["']?([\w-]++)["']?[ \t]*+:(.*+(?:\n(?:[ \t].*+)?+$)*+)""", re.MULTILINE)
 _READ = ("name", "description", "argument-hint", "disable-model-invocation", "user-invocable")
 
 
