@@ -13,7 +13,7 @@ FILES = ["README.md", ".gitignore", "src/shop/importer.py", "src/shop/export.py"
         ("importer", ["src/shop/importer.py", "tests/test_importer.py"]),
         ("readme", ["README.md"]),
         ("shpimp", ["src/shop/importer.py"]),
-        ("src/", ["src/", "src/shop/", "src/shop/export.py", "src/shop/importer.py"]),
+        ("src/", ["src/shop/", "src/shop/export.py", "src/shop/importer.py"]),
         ("+b[1]", ["a+b[1].c"]),
         ("^\\", []),
     ],

@@ -13,6 +13,13 @@ from talos.documents.text import decode
 def load(
     path: Path, name: str, limit: int | None = None, first: int | None = None, last: int | None = None
 ) -> Attachment:
+    """`load_bytes` for a regular file."""
+    return load_bytes(read_bytes(path, name=well_formed(name)), name, limit, first, last)
+
+
+def load_bytes(
+    data: bytes, name: str, limit: int | None = None, first: int | None = None, last: int | None = None
+) -> Attachment:
     """Its kind is told by its content. A PDF is read no further than it takes to pass `limit` characters.
 
     `first` and `last` choose lines, or a PDF's pages, and then appear in the attachment's name.
@@ -21,7 +28,6 @@ def load(
     label = name if first is None else f"{name}:{first}" + (f"-{'' if last is None else last}" * (last != first))
     if first == 0 or (last is not None and last < (first or 1)):
         raise Unreadable(f"{label} is no range. Count from 1, and put the lower number first.")
-    data = read_bytes(path, name=name)
     if is_image(data):
         return load_image(data, name)
     if is_pdf(data):

@@ -72,16 +72,18 @@ class PathIndex:
 
         def ranked() -> Iterator[str]:
             whole = [path for path in paths if query in path.lower()]
+            if "/" in query:
+                yield from (path for path in whole if path.lower().startswith(query))
             yield from (path for path in whole if _name(path).startswith(query))
             yield from (path for path in whole if query in _name(path))
-            yield from (path for path in whole if path.lower().startswith(query))
             yield from whole
             yield from (path for path in paths if scattered(_name(path)))
             yield from paths
 
         best: dict[str, None] = {}
         for path in ranked():
-            best[path] = None
+            if not (path.endswith("/") and path.lower() == query):  # a folder that is typed out offers what it holds
+                best[path] = None
             if len(best) == limit:
                 break
         return list(best)
