@@ -1,6 +1,7 @@
 """The command line's flags, and telling a subcommand from a prompt. Imports little, as it runs before the first paint."""
 
 import argparse
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -15,7 +16,6 @@ SETTINGS = {
     "effort": ("LEVEL", "how hard a reasoning model thinks, such as low, medium or high"),
 }
 PERMISSIONS = ("read-only", "ask", "workspace", "full")
-PICK = "pick"
 
 _EXAMPLES = """\
 examples:
@@ -54,6 +54,21 @@ def whole_number(text: str) -> int:
     return int(text)
 
 
+def add_actions(parser: argparse.ArgumentParser) -> Callable[[str, str], argparse.ArgumentParser]:
+    """Gives a function that adds an action by its name and help. `args.action` is "list" where none is named."""
+    actions = parser.add_subparsers(dest="action", title="actions", metavar="ACTION")
+    parser.set_defaults(action="list", json=False)
+    return lambda name, text: actions.add_parser(name, help=text, description=text)
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print("talos", version("talos-context"))
+        parser.exit()
+
+
 def _positive(text: str) -> int:
     if number := whole_number(text):
         return number
@@ -86,7 +101,7 @@ def main_parser() -> Parser:
         epilog=f"commands:\n{commands}\n{_EXAMPLES}",
     )
     add = parser.add_argument
-    add("--version", action="store_true", help="print the version and exit")
+    add("--version", action=_Version, nargs=0, help="print the version and exit")
     which = parser.add_mutually_exclusive_group().add_argument
     which("-c", "--continue", dest="resume", action="store_const", const="latest", help="continue the latest chat")
     which("-r", "--resume", nargs="?", const=[], type=_positive, metavar="ID", help="continue chat ID, or pick one")
@@ -116,13 +131,14 @@ def parse(argv: list[str]) -> argparse.Namespace:
     end = argv.index("--") if "--" in argv else len(argv)
     args = parser.parse_intermixed_args(argv[:end])
     args.command, args.prompt = None, " ".join(args.words + argv[end + 1 :])
-    args.resume = PICK if args.resume == [] else args.resume
     if place is not None and (meant := _mistyped_command(argv[place])):
         parser.error(f"did you mean `talos {meant}`? To send it as a prompt: talos -- {argv[place]} ...")
     if not args.print and (args.json or args.max_turns or args.max_cost):
         parser.error("--json, --max-turns and --max-cost go with -p")
-    if args.print and args.resume == PICK:
-        parser.error("with -p, --resume needs an ID. `talos chats list` shows them, and -c takes the latest")
+    if args.resume == []:
+        if args.print or args.prompt or args.attach:
+            parser.error("here --resume needs an ID. `talos chats list` shows them, and -c takes the latest")
+        args.resume, args.prompt = None, "/chats"
     return args
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from talos.cli.arguments import chat_options
 from talos.cli.output import note
+from talos.core.events import Remark
 from talos.settings.load import load_settings
 from talos.settings.schema import Settings
 from talos.workspace.project import Project, find_project
@@ -16,13 +17,14 @@ if TYPE_CHECKING:
 
 
 @asynccontextmanager
-async def open_chat(args: Namespace) -> AsyncIterator["Chat"]:
+async def open_chat(args: Namespace, *, all_warnings: bool = False) -> AsyncIterator["Chat"]:
     """The project's latest chat, or the one that `--resume ID` names. Its `id` is None where there is none yet."""
     from talos.agent.chat import Chat
 
     async with await Chat.open(**chat_options(args), resume=args.resume or "latest") as chat:
-        for warning in chat.settings.warnings:
+        for warning in chat.warnings if all_warnings else chat.settings.warnings:
             note(warning)
+        chat.subscribe(lambda event: note(event.text) if isinstance(event, Remark) else None)
         yield chat
 
 

@@ -13,7 +13,7 @@ from talos.documents.display import visible
 from talos.settings import trust
 from talos.settings.check import did_you_mean, take_unknown, validate
 from talos.settings.files import MCP_FILE, PROJECT_FILE, read_config, read_mcp_file, user_file
-from talos.settings.options import OPTIONS
+from talos.settings.options import OPTIONS, UsageError
 from talos.settings.schema import Settings
 from talos.settings.values import Key, Values, dotted, flatten, nest, spell
 
@@ -24,10 +24,6 @@ THRESHOLDS = ("threshold_ratio", "threshold_tokens")
 class Layer(NamedTuple):
     origin: str
     values: Values
-
-
-class UsageError(TalosError):
-    """A flag or a variable has a value that it cannot have."""
 
 
 def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:

@@ -4,9 +4,14 @@ import re
 from collections.abc import Callable
 from typing import Any, get_args
 
+from talos.core.errors import TalosError
 from talos.core.tools import Permission
 from talos.settings.check import SHAPES
 from talos.settings.schema import MIN_WINDOW, MODEL_PATTERN, URL_PATTERN
+
+
+class UsageError(TalosError):
+    """Flags, variables or arguments that cannot be used as they were given."""
 
 
 def _shaped(pattern: str) -> Callable[[str], str]:

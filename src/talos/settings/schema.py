@@ -80,6 +80,8 @@ class Settings:
     permission: Permission = _key("workspace", "What runs unasked; in the home folder and `/` the default is `ask`")
     persona: str | None = _key(None, "The persona to use")
     theme: str | None = _key(None, "The colour theme")
+    notify: bool = _key(True, "Ring the bell and notify when the agent finishes or asks while you are away")
+    notify: bool = _key(True, "Ring the bell and notify the desktop when the agent finishes or asks")
     groom_schedule: str | None = _key(None, "A cron expression: when to groom the memory")
     context: ContextSettings = _key(ContextSettings(), "Compaction and the cap on instructions")
     providers: Mapping[str, ProviderSettings] = _table("A table for each provider")

@@ -38,7 +38,12 @@ def is_harmless(key: Key, value: Any, permission: str = "read-only", providers: 
             return provider in providers and provider != "local"  # a local model is a file to fetch and load
         case ("context", "strategy"):
             return value in _BUILT_IN_STRATEGIES
-        case ("effort" | "persona" | "theme",) | ("context", _) | ("personas", _, _) | ("providers", _, "window"):
+        case (
+            ("effort" | "persona" | "theme" | "notify",)
+            | ("context", _)
+            | ("personas", _, _)
+            | ("providers", _, "window")
+        ):
             return True
     return False
 

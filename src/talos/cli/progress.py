@@ -1,0 +1,34 @@
+"""A chat's events as lines for standard error."""
+
+from talos.core import events
+from talos.core.entries import Entry
+from talos.core.messages import Message
+from talos.documents.display import one_line
+
+SUBJECT_LENGTH = 120
+
+
+def describe(event: events.Event) -> str:
+    """Empty for an event that is not worth a line. The answer and the outcome are left to the caller."""
+    match event:
+        case events.Logged(Entry(payload=Message(role="assistant") as message)) if message.calls:
+            return message.text.strip()
+        case events.Logged(Entry(payload=Message(role="tool", results=[result]))):
+            subject = one_line(result.trace.subject[:SUBJECT_LENGTH])
+            return f"  {result.name} {subject}" + (f"  ({result.trace.outcome})" if result.trace.outcome else "")
+        case events.Retrying(seconds=seconds, cause=cause):
+            return f"{cause.rstrip('.')}. Trying again in {seconds:.2g} s."
+        case events.CompactionStarted(messages=messages, strategy=strategy):
+            return f"Compacting {messages:,} messages ({strategy})."
+        case events.Compacted():
+            return compacted(event)
+        case events.CompactionStopped(cause=text) | events.Remark(text=text):
+            return text
+        case events.FactProposed(text=text):
+            return f"The model proposes a fact, which `talos facts add` would keep: {text}"
+    return ""
+
+
+def compacted(event: events.Compacted) -> str:
+    sizes = f"from {event.tokens_before:,} to {event.tokens_after:,} tokens"
+    return f"Compacted {event.messages_dropped:,} messages into version {event.version}: {sizes}."
