@@ -1,4 +1,4 @@
-"""The command line's flags, and telling a subcommand from a prompt. Imports little, as it runs before the first paint."""
+"""The flags, and telling a subcommand from a prompt. It runs before the first paint, so it imports little."""
 
 import argparse
 from collections.abc import Callable
@@ -136,9 +136,9 @@ def parse(argv: list[str]) -> argparse.Namespace:
     if not args.print and (args.json or args.max_turns or args.max_cost):
         parser.error("--json, --max-turns and --max-cost go with -p")
     if args.resume == []:
-        if args.print or args.prompt or args.attach:
-            parser.error("here --resume needs an ID. `talos chats list` shows them, and -c takes the latest")
-        args.resume, args.prompt = None, "/chats"
+        if args.print:
+            parser.error("with -p, --resume needs an ID. `talos chats list` shows them, and -c takes the latest")
+        args.resume = "pick"
     return args
 
 

@@ -57,7 +57,7 @@ def _dispatch(args: Namespace) -> int:
         gc.enable()
         result = module.run(args)
         return (result if result is None or isinstance(result, int) else run_until_signal(result)) or 0
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
         from talos.settings.options import UsageError
 
         raise UsageError('The screen needs a terminal. In a pipe or a script, use: talos -p "PROMPT"')

@@ -20,15 +20,10 @@ def describe(event: events.Event) -> str:
             return f"{cause.rstrip('.')}. Trying again in {seconds:.2g} s."
         case events.CompactionStarted(messages=messages, strategy=strategy):
             return f"Compacting {messages:,} messages ({strategy})."
-        case events.Compacted():
-            return compacted(event)
+        case events.Compacted(messages_dropped=count, tokens_before=before, tokens_after=after, version=version):
+            return f"Compacted {count:,} messages into version {version}: from {before:,} to {after:,} tokens."
         case events.CompactionStopped(cause=text) | events.Remark(text=text):
             return text
         case events.FactProposed(text=text):
             return f"The model proposes a fact, which `talos facts add` would keep: {text}"
     return ""
-
-
-def compacted(event: events.Compacted) -> str:
-    sizes = f"from {event.tokens_before:,} to {event.tokens_after:,} tokens"
-    return f"Compacted {event.messages_dropped:,} messages into version {event.version}: {sizes}."

@@ -23,7 +23,7 @@ def validate(table: Mapping[str, Any], origin: str) -> None:
 
     try:
         # Strict JSON takes tables for dataclasses and lists for tuples, but not "5" for 5 or 1 for true.
-        TypeAdapter(Settings).validate_json(json.dumps(table, default=str), strict=True)
+        TypeAdapter(Settings).validate_json(json.dumps(table), strict=True)
     except ValidationError as error:
         faults = [_fault(each) for each in error.errors()[:_SHOWN]]
         raise TalosError(f"{origin}: {'; '.join(faults)}. Correct or remove it.") from None

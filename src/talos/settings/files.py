@@ -3,9 +3,12 @@
 import hashlib
 import json
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from talos.core.errors import TalosError
 from talos.documents.text import read_text
@@ -18,6 +21,9 @@ MAX_BYTES = 1_000_000
 MAX_WARNINGS = 10
 PROJECT_FILE = ".talos/config.toml"
 MCP_FILE = ".mcp.json"
+
+# tomllib's time grows with the square of a dotted key's length.
+_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.){0,99}+"|'[^'\n]{0,99}+')[ \t]*+){50}""")
 
 
 def user_file() -> Path:
@@ -32,7 +38,9 @@ def read_config(path: Path) -> tuple[Values, list[str]]:
 
     text = read_text(path, MAX_BYTES)
     try:
-        table = tomllib.loads(text)
+        if _LONG_KEY.search(text):
+            raise RecursionError
+        table = msgspec.to_builtins(tomllib.loads(text))  # no setting is a date, so one is taken as text
         unknown = list(take_unknown(table))
         _validate_once(table, path, text)
         return flatten(table), [f"{path}: {sentence}" for sentence in unknown[:MAX_WARNINGS]]

@@ -1,5 +1,7 @@
 """Every setting, with its default, its bounds and its meaning. docs/settings.md is checked against this."""
 
+# ruff: noqa: RUF009 (`_key` and `_table` return fields)
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
@@ -81,7 +83,6 @@ class Settings:
     persona: str | None = _key(None, "The persona to use")
     theme: str | None = _key(None, "The colour theme")
     notify: bool = _key(True, "Ring the bell and notify when the agent finishes or asks while you are away")
-    notify: bool = _key(True, "Ring the bell and notify the desktop when the agent finishes or asks")
     groom_schedule: str | None = _key(None, "A cron expression: when to groom the memory")
     context: ContextSettings = _key(ContextSettings(), "Compaction and the cap on instructions")
     providers: Mapping[str, ProviderSettings] = _table("A table for each provider")

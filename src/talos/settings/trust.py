@@ -51,7 +51,7 @@ def is_harmless(key: Key, value: Any, permission: str = "read-only", providers: 
 def digest(values: Values) -> str:
     """Stands for each setting that could need trust, so that a change to one of those asks again."""
     risky = sorted((key, value) for key, value in values.items() if not is_harmless(key, value))
-    return hashlib.sha256(json.dumps(risky, sort_keys=True, default=str).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(risky, sort_keys=True).encode()).hexdigest()
 
 
 def is_trusted(root: Path, digest: str) -> bool:

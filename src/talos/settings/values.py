@@ -38,4 +38,4 @@ def dotted(key: Key) -> str:
 
 def spell(value: object) -> str:
     """A value on one line, much as TOML writes it."""
-    return json.dumps(value, ensure_ascii=False, default=str)
+    return json.dumps(value, ensure_ascii=False)

@@ -7,7 +7,8 @@ from argparse import ArgumentParser, Namespace
 
 from talos.cli.opening import open_chat
 from talos.cli.output import out, out_json
-from talos.cli.progress import compacted
+from talos.cli.progress import describe
+from talos.context.compact import NOTHING_TO_GAIN
 from talos.core.errors import TalosError
 from talos.core.events import CompactionStopped
 
@@ -22,7 +23,7 @@ async def run(args: Namespace) -> None:
         outcome = await chat.compact(" ".join(args.focus))
     if args.json:
         out_json(outcome)
-    if isinstance(outcome, CompactionStopped):
+    if isinstance(outcome, CompactionStopped) and outcome.cause != NOTHING_TO_GAIN:
         raise TalosError(outcome.cause)
     if not args.json:
-        out(compacted(outcome))
+        out(describe(outcome))

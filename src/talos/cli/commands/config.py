@@ -64,7 +64,7 @@ def run(args: Namespace) -> None:
 
 def _value(text: str) -> object:
     with suppress(ValueError, RecursionError):
-        return tomllib.loads(f"value = {text}")["value"]
+        return msgspec.to_builtins(tomllib.loads(f"value = {text}")["value"])
     return text
 
 

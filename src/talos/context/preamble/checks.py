@@ -25,6 +25,7 @@ _PYTHON_LINTERS = {
     "flake8": (r"^\[flake8\]", ".flake8"),
     "mypy .": (r"^\[(tool\.)?mypy\]", "mypy.ini", ".mypy.ini"),
 }
+_MYPY_FILES = r"mypy\](?:\n(?!\[).*){0,50}?\n(files|packages) *="
 
 
 class _Folder:
@@ -81,6 +82,8 @@ def _python(folder: _Folder, root: _Folder) -> Iterator[str]:
     for command, (section, *files) in _PYTHON_LINTERS.items():
         if folder.has(*files) or re.search(section, config, re.MULTILINE):
             commands.append(command)
+    if "mypy ." in commands and re.search(_MYPY_FILES, config + folder.text("mypy.ini", ".mypy.ini")):
+        commands[-1] = "mypy"
     runner = next((runner for lock, runner in _PYTHON_RUNNERS.items() if folder.has(lock) or root.has(lock)), "")
     for command in commands:
         # An environment that exists needs no network, which a runner's sync would and the sandbox has not.
