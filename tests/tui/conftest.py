@@ -1,6 +1,7 @@
 """Drives the real app, with a real Chat, in Textual's headless terminal."""
 
 import asyncio
+import os
 import time
 from contextlib import asynccontextmanager
 
@@ -11,7 +12,7 @@ from textual.keys import _character_to_key
 from talos.tui.action import host_of
 from talos.tui.app import Talos
 
-PATIENCE = 30
+PATIENCE = int(os.environ.get("TUI_PATIENCE", "30"))
 
 
 class User:
@@ -84,10 +85,10 @@ def tui(project):
     """`async with tui(size=(80, 24), permission="ask") as user`. Other options are those of `Chat.open`."""
 
     @asynccontextmanager
-    async def opened(size=(120, 40), prompt="", attach=(), **options):
+    async def opened(size=(120, 40), prompt="", attach=(), ready=True, **options):
         async with Talos(options, prompt, attach).run_test(size=size) as pilot:
             user = User(pilot)
-            await user.until(lambda: user.host.ready)
+            await user.until(lambda: user.host.ready or not ready)
             yield user
 
     return opened

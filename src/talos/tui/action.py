@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from textual.screen import Screen
 
     from talos.agent.chat import Chat
+    from talos.tui.activity import Activity
+    from talos.tui.composer.composer import Composer
     from talos.tui.panel.panel import Panel
+    from talos.tui.registry import Registry
     from talos.tui.transcript.view import Transcript
 
 Group = Literal["Message", "Context", "Chats", "Transcript", "Files", "Model", "Knowledge", "App", "Custom"]
@@ -36,14 +39,43 @@ class Host(Protocol):
     @property
     def panel(self) -> Panel: ...
 
+    @property
+    def composer(self) -> Composer: ...
+
+    @property
+    def activity(self) -> Activity: ...
+
+    @property
+    def registry(self) -> Registry: ...
+
+    @property
+    def ready(self) -> bool:
+        """Whether there is a chat: not at the very start, nor while the settings are broken."""
+
+    @property
+    def asking(self) -> bool:
+        """Whether an approval is waiting for its answer."""
+
+    async def request_left(self) -> None:
+        """Wait, though never for long, until the request that was just set off has left."""
+
+    async def connect(self) -> Chat:
+        """Wait for the chat, trying again to open it if that has failed."""
+
     def say(self, text: str, level: Level = "info") -> None:
         """Put a remark in the transcript."""
 
     def flash(self, text: str) -> None:
         """Confirm something small in the status line, for a few seconds."""
 
+    def alert(self, text: str) -> None:
+        """Ring and notify, if the user seems to be away."""
+
     def perform(self, name: str, argument: str = "") -> None:
         """Start an action, as its key would."""
+
+    async def carry_out(self, action: Action, argument: str = "") -> None:
+        """`perform`, and wait a moment for its effect, so that the next key finds the screen that it opened."""
 
     def attempt(self, work: Awaitable[object]) -> None:
         """Run work in the background, and say any `TalosError` that it raises."""
@@ -57,6 +89,8 @@ class Host(Protocol):
     def show_panel(self, pane: Literal["context", "facts", "versions"]) -> None:
         """Open the panel if it is hidden, at that pane."""
 
+    def toggle_panel(self) -> None: ...
+
     def focus_composer(self) -> None:
         """Go back to the composer, closing the panel where it is an overlay."""
 
@@ -68,6 +102,11 @@ class Host(Protocol):
 
     async def open_chat(self, resume: int | None = None) -> None:
         """Leave this chat for a stored one, or for a new one."""
+
+    async def reload(self) -> None:
+        """Read the settings again, and apply their keys and theme."""
+
+    def use_theme(self, name: str | None) -> None: ...
 
     async def copy(self, text: str) -> None:
         """Put text on the clipboard, and tell the user truthfully how that went."""
@@ -91,6 +130,15 @@ class Action(NamedTuple):
     """What other agents call the command."""
     choices: Callable[[Host], Iterable[str]] | None = None
     """Values that complete the argument."""
+    needs_chat: bool = True
+
+    @property
+    def usage(self) -> str:
+        return f"/{self.name} {self.argument}".rstrip()
+
+    @property
+    def needs_argument(self) -> bool:
+        return bool(self.argument) and not self.argument.startswith("[")
 
 
 def host_of(node: DOMNode) -> Host:

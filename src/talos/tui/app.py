@@ -1,113 +1,104 @@
-"""The Textual application."""
+"""The Textual application: its theme, its terminal, and the way in for every key."""
 
+import os
+import traceback
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from textual import events
 from textual.app import App
-from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
-from textual.widgets import Input
+from textual.theme import Theme
+from textual.worker import WorkerFailed
 
 from talos.core.errors import TalosError
-from talos.tui.themes import DEFAULT, load_theme
+from talos.tui.alerts import Alerts
+from talos.tui.chat_screen import ChatScreen
+from talos.tui.themes import DEFAULT, first_theme, load_theme
 
 
-class ChatScreen(Screen[None]):
-    ready = False
-
-    def compose(self):
-        from talos.tui.panel.panel import Panel
-        from talos.tui.transcript.view import Transcript
-
-        self.transcript, self.panel = Transcript(), Panel(self)
-        self.panel.styles.width = 42
-        self.panel.display = self.app.size.width >= 110
-        with Horizontal():
-            with Vertical():
-                yield self.transcript
-                yield Input(id="composer")
-            yield self.panel
-
-    async def on_mount(self):
-        from talos.tui.screens.actions import ACTIONS as screens
-        from talos.tui.transcript.actions import ACTIONS as transcript
-
-        self.actions = {action.name: action for action in (*screens, *transcript)}
-        for action in self.actions.values():
-            for key in action.keys:
-                self._bindings.bind(key, f"perform('{action.name}')")
-        self.focus_composer()
-        await self.open_chat(self.app.options.get("resume"))
-
-    async def open_chat(self, resume=None):
-        from talos import Chat
-
-        self.chat = await Chat.open(**self.app.options | {"resume": resume, "interactive": True})
-        await self.transcript.attach(self.chat)
-        self.panel.attach(self.chat)
-        self.chat.subscribe(self.transcript.handle)
-        self.chat.subscribe(self.panel.handle)
-        self.ready = True
-
-    async def on_unmount(self):
-        await self.chat.close()
-
-    def on_input_submitted(self, event):
-        if event.input.id == "composer":
-            event.input.value = ""
-            if event.value.startswith("/"):
-                self.perform(*event.value[1:].split(" ", 1))
-            else:
-                self.attempt(self.chat.send(event.value))
-
-    def attempt(self, work):
-        async def guarded():
-            try:
-                await work
-            except TalosError as error:
-                self.say(str(error), "error")
-
-        self.run_worker(guarded())
-
-    def perform(self, name, argument=""):
-        async def run():
-            if work := self.actions[name].run(self, argument):
-                await work
-
-        self.attempt(run())
-
-    action_perform = perform
-
-    def say(self, text, level="info"):
-        self.transcript.say(text, level)
-
-    flash = say
-
-    def key_for(self, name):
-        return next((key.title() for key in self.actions[name].keys), f"/{name}")
-
-    async def show(self, screen):
-        return await self.app.push_screen_wait(screen)
-
-    def show_panel(self, pane):
-        self.panel.display = True
-        self.panel.show(pane)
-
-    def focus_composer(self):
-        self.query_one("#composer").focus()
-
-    def set_draft(self, text):
-        self.query_one("#composer").value = text
-
-
-class Talos(App[None]):
+class Talos(App[None], inherit_bindings=False):
+    CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
+    TITLE = "talos"
+    main: ChatScreen
 
-    def __init__(self, options: dict[str, Any], prompt: str = "", attach=()) -> None:
+    def __init__(
+        self,
+        options: dict[str, Any],
+        prompt: str = "",
+        attach: Sequence[str] = (),
+        started: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`options` are those of `Chat.open`. `started` is called once everything has been loaded."""
+        # By its convention NO_COLOR counts only when it is not empty, which Textual does not know.
+        if not os.environ.get("NO_COLOR"):
+            os.environ.pop("NO_COLOR", None)
+        self._colours = first_theme(colourless="NO_COLOR" in os.environ)
         super().__init__()
-        self.options = options
-        self.register_theme(load_theme(DEFAULT))
-        self.theme = DEFAULT
-        self.stylesheet.set_variables(self.get_css_variables())
+        self.register_theme(self._colours)
+        self.set_reactive(App.theme, self._colours.name)
+        self.animation_level = "none"
+        self._disable_tooltips = self._disable_notifications = True
+        self._arguments = (options, prompt, attach, started)
+        self.alerts = Alerts()
 
-    def get_default_screen(self):
-        return ChatScreen()
+    @property
+    def current_theme(self) -> Theme:
+        """Known before Textual's constructor asks, so that the styles are worked out once."""
+        return self._colours
+
+    def get_default_screen(self) -> Screen[None]:
+        self.main = ChatScreen(*self._arguments)
+        return self.main
+
+    def use_theme(self, name: str | None) -> None:
+        theme = load_theme(name or DEFAULT)
+        if theme != self._colours and not self.no_color:
+            self._colours = theme
+            self.register_theme(theme)
+            self.set_reactive(App.theme, theme.name)
+            self.mutate_reactive(App.theme)
+
+    def write(self, codes: str) -> None:
+        if codes and self._driver:
+            self._driver.write(codes)
+
+    def copy_to_clipboard(self, text: str) -> None:
+        self._clipboard = text
+        self.main.attempt(self.main.copy(text))
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.AppFocus | events.AppBlur):
+            # Textual would restyle the screen and drop the focus, and with it a file dropped from another window.
+            self.alerts.focused = isinstance(event, events.AppFocus)
+        elif isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.alerts.key_pressed()
+            if not await self._taken(event):
+                await super().on_event(event)
+        else:
+            await super().on_event(event)
+
+    async def _taken(self, event: events.Key | events.Paste) -> bool:
+        main = self.main
+        if self.screen is not main:
+            action = main.registry.keys.get(event.key) if isinstance(event, events.Key) else None
+            if action and action.name in ("quit", "suspend"):
+                main.perform(action.name)
+                return True
+            return False
+        try:
+            return await main.take(event)
+        except TalosError as error:
+            main.say(str(error), "error")
+            return True
+
+    async def on_unmount(self) -> None:
+        self.main.composer.save_now()
+        await self.main.connection.close()
+
+    def _print_error_renderables(self) -> None:
+        """A plain traceback. Textual's shows local variables, which can hold a key."""
+        if error := self._exception:
+            traceback.print_exception(error.error if isinstance(error, WorkerFailed) else error)
+        self._exit_renderables.clear()

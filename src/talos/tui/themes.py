@@ -1,6 +1,7 @@
 """Colour themes, read from the files that ship with talos and from the user's own."""
 
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -44,8 +45,29 @@ def load_theme(name: str) -> Theme:
     values = _read(files[name])
     if files[name].parent != SHIPPED:
         values = _completed(files[name], values)
+    return _build(name, values)
+
+
+def first_theme(*, colourless: bool) -> Theme:
+    """The theme of the first frame, from a quick look at the settings. Their faults are reported after it."""
+    if colourless:
+        return _build("terminal", _read(SHIPPED / "terminal.toml"))
+    with suppress(OSError, ValueError, RecursionError, TalosError):
+        path = folder("config") / "config.toml"
+        settings = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.is_file() else {}
+        return load_theme(str(settings.get("theme", DEFAULT)))
+    return _build(DEFAULT, _read(SHIPPED / "dark.toml"))
+
+
+def colour(app: App[Any], name: str) -> RichColor:
+    """One of the current theme's colours, for drawing with Rich."""
+    theme = app.current_theme
+    return Color.parse(theme.variables.get(name) or getattr(theme, name)).rich_color
+
+
+def _build(name: str, values: dict[str, Any]) -> Theme:
     dark = values.pop("dark")
-    variables = {follower: values[name] for name, followers in FOLLOWERS.items() for follower in followers.split()}
+    variables = {follower: values[key] for key, followers in FOLLOWERS.items() for follower in followers.split()}
     variables["block-cursor-text-style"] = "bold"
     native = values["background"] == "ansi_default"
     if native:
@@ -56,19 +78,13 @@ def load_theme(name: str) -> Theme:
     return Theme(name, dark=dark, ansi=native, variables=variables | values, **colours)
 
 
-def colour(app: App[Any], name: str) -> RichColor:
-    """One of the current theme's colours, for drawing with Rich."""
-    theme = app.current_theme
-    return Color.parse(theme.variables.get(name) or getattr(theme, name)).rich_color
-
-
 def _read(path: Path) -> dict[str, Any]:
     try:
         if path.parent == SHIPPED:
             return tomllib.loads(path.read_text(encoding="utf-8"))
         from talos.documents.text import read_text
 
-        return tomllib.loads(read_text(path).text)
+        return tomllib.loads(read_text(path))
     except (OSError, RecursionError, tomllib.TOMLDecodeError) as error:
         raise TalosError(f"The theme {path} cannot be read: {error}. Mend it, or choose another.") from None
 

@@ -1,0 +1,1 @@
+"""Where the user writes: the text, its completions, attachments, history and queue."""

@@ -1,0 +1,111 @@
+"""The app's hold on a chat: opening one, leaving it for another, and telling the widgets."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from talos.core.errors import TalosError
+from talos.tui.action import Action, Host
+
+if TYPE_CHECKING:
+    from talos.agent.chat import Chat
+    from talos.tui.chat_screen import ChatScreen
+
+
+class Connection:
+    def __init__(self, screen: ChatScreen, options: dict[str, Any]) -> None:
+        self._screen = screen
+        self._options = {**options, "interactive": True}
+        self.chat: Chat | None = None
+        self.loaded = asyncio.Event()
+        """Set once the agent has been imported and every widget mounted."""
+        self._opening = asyncio.Lock()
+        self._unsubscribe: Callable[[], None] = lambda: None
+
+    async def connect(self) -> Chat:
+        await self.loaded.wait()
+        async with self._opening:
+            return self.chat or await self._open(self._options.get("resume"))
+
+    async def switch(self, resume: int | None) -> None:
+        """The open chat is left only once the other has opened."""
+        await self.loaded.wait()
+        async with self._opening:
+            if not (self.chat and resume is not None and resume == self.chat.id):
+                await self._open(resume)
+
+    async def close(self) -> None:
+        self._unsubscribe()
+        if self.chat:
+            await self.chat.close()
+
+    async def reload(self) -> None:
+        if self.chat:
+            await self.chat.reload()
+            self._apply_settings(self.chat, self.chat.settings.warnings)
+            await self._find_commands(self.chat)
+        await self.connect()
+        self._screen.flash("The settings have been read again")
+
+    async def _open(self, resume: int | str | None) -> Chat:
+        from talos.agent.chat import Chat
+
+        screen, old = self._screen, self.chat
+        options: dict[str, Any] = {**self._options, "resume": resume}
+        chat = await Chat.open(**options)
+        if old:
+            await _carry_over(old, chat, fresh=resume is None)
+            screen.composer.take_back()
+            screen.composer.history.forget_recent()
+            await self.close()
+            screen.relay.release()
+            screen.activity.reset()
+        await screen.transcript.attach(chat)
+        screen.panel.attach(chat)
+        self.chat, self._unsubscribe = chat, chat.subscribe(screen.relay)
+        self._apply_settings(chat, chat.warnings)
+        screen.attempt(self._warm(chat))
+        return chat
+
+    def _apply_settings(self, chat: Chat, warnings: tuple[str, ...]) -> None:
+        screen = self._screen
+        for warning in (*warnings, *screen.rebind(chat.settings.keys)):
+            screen.say(warning, "warning")
+        try:
+            screen.use_theme(chat.settings.theme)
+        except TalosError as error:
+            screen.say(str(error), "warning")
+        screen.show_state()
+
+    async def _warm(self, chat: Chat) -> None:
+        await self._find_commands(chat)
+        if chat is self.chat:
+            await chat.warm()
+
+    async def _find_commands(self, chat: Chat) -> None:
+        self._screen.registry.set_custom(
+            # An argument that is not in brackets would be required, and only the command's text knows if it is.
+            Action(name, description, partial(_run_custom, name), "Custom", (), f"[{hint.strip('[]')}]" if hint else "")
+            for name, description, hint in (
+                (command.name, command.description, command.hint) for command in await chat.extensions.commands()
+            )
+        )
+
+
+async def _run_custom(name: str, host: Host, argument: str) -> None:
+    await host.composer.sender.send(f"/{name} {argument}", [], custom=True)
+
+
+async def _carry_over(old: Chat, new: Chat, *, fresh: bool) -> None:
+    """What the user has chosen in this run lasts, though a stored chat keeps its own model."""
+    if new.permission != old.permission:
+        await new.set_permission(old.permission)
+    if fresh and new.settings.persona != old.settings.persona:
+        await new.set_persona(old.settings.persona)
+    if fresh and old.model and new.model != old.model:
+        await new.set_model(old.model)
+    if fresh and new.settings.effort != old.settings.effort:
+        await new.set_effort(old.settings.effort)

@@ -1,0 +1,55 @@
+"""Facts that the model would like kept. Only the user can keep one."""
+
+from textual.content import Content
+
+from talos.core.errors import TalosError
+from talos.documents.display import visible
+from talos.tui.action import host_of
+from talos.tui.lines import TextLine, hint, spaced
+
+
+class Proposals(TextLine):
+    """Shows the oldest one whole. It never takes the keyboard, so typing cannot answer it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._waiting: list[str] = []
+        self.display = False
+
+    def add(self, text: str) -> None:
+        if text not in self._waiting:
+            self._waiting.append(text)
+            self._update()
+
+    def clear(self) -> None:
+        self._waiting.clear()
+        self._update()
+
+    async def keep(self) -> None:
+        text, host = self._take(), host_of(self)
+        try:
+            await host.chat.facts.add(text)
+        except TalosError:
+            self._waiting.insert(0, text)
+            self._update()
+            raise
+        host.flash(f"Kept as fact {len(host.chat.facts)}")
+
+    def dismiss(self) -> None:
+        self._take()
+
+    def _take(self) -> str:
+        if not self._waiting:
+            raise TalosError("The model has proposed no fact. /fact TEXT keeps one of your own.")
+        text = self._waiting.pop(0)
+        self._update()
+        return text
+
+    def _update(self) -> None:
+        self.display = bool(self._waiting)
+        if self._waiting:
+            key_for, count = host_of(self).key_for, len(self._waiting)
+            keys = spaced(hint(key_for(name), name, name) for name in ("keep", "dismiss"))
+            title = "Keep this fact?" + (f" (1 of {count})" if count > 1 else "")
+            self.content = Content.assemble((title, "bold $kind-facts"), "  ", keys, "\n", visible(self._waiting[0]))
+            self.refresh(layout=True)

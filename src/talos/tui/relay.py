@@ -1,0 +1,51 @@
+"""Hands a chat's events to the widgets, but never while a request is about to leave."""
+
+import asyncio
+from collections.abc import Callable
+
+from textual.app import App
+
+from talos.core.events import Event, Logged, Measured, ToolStarted, TurnStarted
+
+LONGEST_HOLD = 0.03
+
+
+class Relay:
+    """Drawing takes a few milliseconds of the loop that also builds the request, and the model's answer takes
+    hundreds. So what leads up to a request is drawn just after it has left."""
+
+    def __init__(self, app: App[None], deliver: Callable[[Event], None]) -> None:
+        self._app, self._deliver = app, deliver
+        self._held: list[Event] = []
+        self._deadline: asyncio.TimerHandle | None = None
+        self._released = asyncio.Event()
+
+    def __call__(self, event: Event) -> None:
+        self._held.append(event)
+        if isinstance(event, TurnStarted | Logged):
+            self.hold()
+        elif not (self._deadline and isinstance(event, Measured | ToolStarted)):
+            self.release()
+
+    def hold(self) -> None:
+        if not self._deadline:
+            self._deadline = asyncio.get_running_loop().call_later(LONGEST_HOLD, self.release)
+            self._released.clear()
+
+    async def request_left(self) -> None:
+        """Wait for the request that has just been set off, though never for long."""
+        self.hold()
+        await self._released.wait()
+
+    def release(self) -> None:
+        if self._deadline:
+            self._deadline.cancel()
+            self._deadline = None
+            self._released.set()
+        held, self._held = self._held, []
+        try:
+            for event in held:
+                self._deliver(event)
+        except Exception as error:
+            # The caller is the agent or a timer, and neither would bring a widget's fault to light.
+            self._app._handle_exception(error)
