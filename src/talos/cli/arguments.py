@@ -125,7 +125,9 @@ def parse(argv: list[str]) -> argparse.Namespace:
     """`command` is a subcommand's name, or None, and then `prompt` is set. Exits on wrong usage and on `--help`."""
     place = _first_word(argv)
     if place is not None and argv[place] in COMMANDS:
-        return _parse_command(argv[place], argv[:place] + argv[place + 1 :])
+        # Subcommands act on the latest chat anyway. After the name, what starts with -c or -r may be text.
+        before = ["--resume" if word == "-r" else word for word in argv[:place] if word not in ("-c", "--continue")]
+        return _parse_command(argv[place], before + argv[place + 1 :])
     parser = main_parser()
     parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
     end = argv.index("--") if "--" in argv else len(argv)
@@ -167,11 +169,11 @@ def _parse_command(name: str, argv: list[str]) -> argparse.Namespace:
     """The settings and `--resume ID` are taken out first, so that they may stand anywhere on the line."""
     shared = Parser(prog=f"talos {name}", add_help=False)
     _add_settings(shared, shown=False)
-    shared.add_argument("-r", "--resume", type=_positive)
-    shared.add_argument("-c", "--continue", dest="resume", action="store_const", const=None)
+    shared.add_argument("--resume", type=_positive)
     args, rest = shared.parse_known_args(argv)
     parser = Parser(prog=f"talos {name}", epilog="It also takes the settings of `talos --help`, and --resume ID.")
     configure_command(name, parser)
-    parser.parse_args(rest, args)
+    if extra := parser.parse_known_args(rest, args)[1]:
+        parser.error(f"it does not take {' '.join(extra)}. To send this as a prompt: talos -- {name} ...")
     args.command = name
     return args

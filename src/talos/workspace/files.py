@@ -2,12 +2,12 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Generator
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from talos.core.errors import TalosError
 from talos.documents.text import read_text
@@ -32,6 +32,8 @@ class Files:
     paths: list[str]
     """Sorted, and relative to the folder that was listed. A symlink is listed as a file and never followed."""
     complete: bool = True
+    unopened: tuple[str, ...] = ()
+    """Folders, each ending in a slash, that a walk saw but did not get to."""
 
 
 def list_files(folder: Path, limit: int = LIMIT) -> Files:
@@ -96,22 +98,25 @@ def _walk(top: Path, limit: int) -> Files:
     """Breadth first, so that what a limit leaves out is the deepest. It counts every name that is looked at."""
     paths: list[str] = []
     pending: deque[tuple[str, _Rules]] = deque([("", ())])
-    while pending and limit >= 0:
+    complete = True
+    while pending and complete:
         prefix, rules = pending.popleft()
-        entries = sorted(islice(_entries(f"{top}/{prefix}"), limit + 1))
+        with closing(_entries(f"{top}/{prefix}")) as found:
+            entries = list(islice(found, limit))
+            complete = next(found, None) is None
         limit -= len(entries)
-        if (".gitignore", False) in entries:
+        if os.path.lexists(f"{top}/{prefix}.gitignore"):
             rules = _read_rules(top, prefix) + rules
-        for name, is_folder in entries:
+        for name, is_folder in sorted(entries):
             if not is_folder:
                 if not _ignored(prefix + name, rules):
                     paths.append(prefix + name)
             elif name[0] != "." and name not in DEPENDENCIES and not _ignored(f"{prefix}{name}/", rules):
                 pending.append((f"{prefix}{name}/", rules))
-    return Files(sorted(paths if limit >= 0 else paths[:-1]), limit >= 0)
+    return Files(sorted(paths), complete, tuple(prefix for prefix, _ in pending))
 
 
-def _entries(folder: str) -> Iterator[tuple[str, bool]]:
+def _entries(folder: str) -> Generator[tuple[str, bool], None, None]:
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
@@ -122,7 +127,7 @@ def _entries(folder: str) -> Iterator[tuple[str, bool]]:
 def _read_rules(top: Path, prefix: str) -> _Rules:
     from pathspec import GitIgnoreSpec
 
-    patterns = []
+    patterns: list[Any] = []
     with suppress(TalosError):
         for line in read_text(top / prefix / ".gitignore", IGNORE_FILE_BYTES).split("\n"):
             with suppress(ValueError):  # git too passes over a line that is no pattern

@@ -37,7 +37,8 @@ def test_where_the_first_level_is_too_long_the_largest_folders_stay():
 
 def test_an_empty_folder_and_a_partial_list_are_declared():
     assert "No files." in drawn([])
-    assert "counts are of the first 7 files" in drawn(PATHS, complete=False)
+    partial = drawn(PATHS, complete=False, unopened=("videos/",))
+    assert "Too many files to count" in partial and "\ntests/\nvideos/\n" in partial
 
 
 @given(st.sets(st.lists(st.sampled_from(["a", "a-b", "a0", "é\n"]), max_size=4).map(tuple)), st.integers(200, 400))

@@ -26,11 +26,12 @@ class _Folder:
     start: int
     end: int
     depth: int
+    counted: bool
     folders: list["_Folder"] = field(default_factory=list)
 
     @property
     def line(self) -> str:
-        return f"{' ' * (self.depth - 1)}{_shown(self.label)} {self.end - self.start}"
+        return " " * (self.depth - 1) + _shown(self.label) + (f" {self.end - self.start}" if self.counted else "")
 
     def lines(self, depth: int) -> list[str]:
         below = [line for folder in self.folders for line in folder.lines(depth)] if self.depth < depth else []
@@ -39,13 +40,14 @@ class _Folder:
 
 def folder_map(overview: Overview, cap: int) -> str:
     """At most `cap` characters, or the few that it takes to say that nothing fits."""
-    paths = overview.files.paths
+    paths, complete, unopened = overview.files.paths, overview.files.complete, overview.files.unopened
+    paths = sorted([*paths, *unopened]) if unopened else paths
     if not paths:
         return "<map>\nNo files.\n</map>"
-    top = _Folder("", "", 0, len(paths), 0)
+    top = _Folder("", "", 0, len(paths), 0, counted=complete)
     files = _open(top, paths)
     count = f"{len(paths)} {'tracked ' if overview.tracked_only else ''}file{'s' * (len(paths) > 1)}"
-    head = [f"{count}." if overview.files.complete else f"Too large to list; counts are of the first {count}."]
+    head = [f"{count}." if complete else "Too many files to count; deeper folders may be missing."]
     head += _top_files(files, cap // 4)
     room = cap - len(_wrap([*head, "[Folders below level 00 are left out.]"]))
     level, depth = top.folders, 0
@@ -81,7 +83,7 @@ def _open(folder: _Folder, paths: list[str]) -> list[str]:
         while (deeper := paths[at].find("/", slash + 1)) > 0 and paths[end - 1].startswith(paths[at][: deeper + 1]):
             slash = deeper
         prefix = paths[at][: slash + 1]
-        folder.folders.append(_Folder(prefix, prefix[skip:], at, end, folder.depth + 1))
+        folder.folders.append(_Folder(prefix, prefix[skip:], at, end, folder.depth + 1, folder.counted))
         at = end
     return files
 
