@@ -1,0 +1,76 @@
+"""Finds a model for a first run."""
+
+import asyncio
+import contextlib
+from urllib.parse import urlsplit
+
+from talos.core.errors import TalosError
+from talos.core.messages import Frozen
+from talos.providers.endpoint import Endpoint, Traits, provider_endpoint
+from talos.providers.keys import key_source
+from talos.providers.presets import PRESETS
+from talos.providers.survey import served_models
+from talos.settings.schema import Settings
+
+LOOK_SECONDS = 1.5
+
+
+class Choice(Frozen, frozen=True):
+    model: str
+    why: str
+    """A clause, such as "ANTHROPIC_API_KEY is set"."""
+
+
+async def choose_model(settings: Settings) -> Choice | None:
+    """A server that the settings name, else a provider with a key, else a runtime on this machine."""
+    endpoints = await asyncio.to_thread(usable_endpoints, settings)
+    named = [endpoint for endpoint in endpoints if endpoint.settings.base_url and not endpoint.preset.model]
+    if choice := await _first_running(named):
+        return choice
+    for endpoint in endpoints:
+        if endpoint.preset.model and (source := await asyncio.to_thread(key_source, endpoint)):
+            why = f"{source} is set" if source in endpoint.key_variables else f"its key is in {source}"
+            return Choice(f"{endpoint.provider}/{endpoint.preset.model}", why)
+    return await _first_running([endpoint for endpoint in endpoints if endpoint.preset.start and endpoint not in named])
+
+
+def usable_endpoints(settings: Settings) -> list[Endpoint]:
+    """The providers that have what they need, but for the embedded one. Some may not be running."""
+    found = []
+    for provider in {**PRESETS, **settings.providers}:
+        with contextlib.suppress(TalosError):
+            endpoint = provider_endpoint(settings, provider)
+            unasked = endpoint.preset.start and not endpoint.settings.base_url
+            if provider != "local" and not (unasked and settings.offline):
+                found.append(endpoint)
+    return [endpoint for endpoint in found if not endpoint.needs_key or key_source(endpoint)]
+
+
+async def models_or_none(endpoint: Endpoint) -> dict[str, Traits] | None:
+    """None where the provider does not answer."""
+    try:
+        if endpoint.loopback and not await _listens(endpoint):
+            return None
+        return await served_models(endpoint)
+    except TalosError:
+        return None
+
+
+async def _first_running(endpoints: list[Endpoint]) -> Choice | None:
+    for endpoint, models in zip(endpoints, await asyncio.gather(*map(models_or_none, endpoints)), strict=True):
+        if models:
+            why = f"{endpoint.preset.title if endpoint.preset.start else 'a server'} is running at {endpoint.host}"
+            return Choice(f"{endpoint.provider}/{next(iter(models))}", why)
+    return None
+
+
+async def _listens(endpoint: Endpoint) -> bool:
+    """A bare connection tells, without the time that it takes to load an HTTP client."""
+    url = urlsplit(endpoint.url)
+    try:
+        async with asyncio.timeout(LOOK_SECONDS):
+            _, writer = await asyncio.open_connection(url.hostname, url.port or url.scheme)
+    except OSError:
+        return False
+    writer.close()
+    return True
