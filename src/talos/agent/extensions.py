@@ -26,7 +26,8 @@ class Extensions:
     def __init__(self, session: "Session") -> None:
         self._session = session
         self._started: dict[str, Server] = {}
-        self._reported: set[str] = set()
+        self.problems: list[str] = []
+        """The files left out so far, and why. Each is also remarked on once."""
         self.tool = Use(self._offers)
 
     async def describe(self) -> str:
@@ -47,7 +48,7 @@ class Extensions:
     async def warm(self) -> None:
         """Meet each new server once, to learn what it offers. A known one is not started until it is used."""
         for server in (await self._servers()).values():
-            self._session.spawn(_meet(server))
+            self._session.spawn(self._meet(server))
 
     async def close(self) -> None:
         await asyncio.gather(*(server.close() for server in self._started.values()))
@@ -79,6 +80,12 @@ class Extensions:
         )
         return f"{text}Together they add about {estimate(await self.describe()):,} tokens to each request."
 
+    async def _meet(self, server: Server) -> None:
+        if await asyncio.to_thread(server.known_tools) is None:
+            await server.listing()
+            if self._session.chat is None:  # nothing has been sent, so the preamble is still free to change
+                await self._session.briefing.renew()
+
     async def _offers(self) -> Offers:
         """What `use` reaches. A skill that shares a server's name goes by `skill:NAME`."""
         servers = await self._servers()
@@ -88,8 +95,8 @@ class Extensions:
     async def _recipes(self, kind: Kind) -> dict[str, Recipe]:
         recipes, problems = await asyncio.to_thread(find_recipes, self._session.project, kind)
         for problem in problems:
-            if problem not in self._reported:
-                self._reported.add(problem)
+            if problem not in self.problems:
+                self.problems.append(problem)
                 self._session.say(problem, "warning")
         return recipes
 
@@ -103,11 +110,6 @@ class Extensions:
         for server in gone:
             await server.close()
         return self._started
-
-
-async def _meet(server: Server) -> None:
-    if await asyncio.to_thread(server.known_tools) is None:
-        await server.listing()
 
 
 async def _state(server: Server) -> str:
