@@ -3,7 +3,8 @@
 from functools import partial
 from typing import Any
 
-from talos.core.events import Compacted, CompactionProgress, CompactionStarted, CompactionStopped, Event
+from talos.agent.chat import Chat
+from talos.core.events import CompactionProgress, CompactionStarted, Event
 from talos.core.measure import Measure, Share, Spending
 from talos.tui.action import Host
 from talos.tui.panel import charts
@@ -11,28 +12,27 @@ from talos.tui.panel.figures import counted, dollars, percent, when
 from talos.tui.panel.keys import Key
 from talos.tui.panel.pane import Frame, Prompt
 from talos.tui.panel.rows import Row, Span, prose
+from talos.tui.transcript.rows import shortened
 
 SOURCES = {"provider": "counted by the provider", "engine": "counted by the engine", "estimate": "an estimate"}
 GAUGE = 8
 
 
 class ContextPane:
-    def __init__(self, host: Host, frame: Frame) -> None:
-        self._host, self._frame = host, frame
-        self._job = ""
+    def __init__(self, host: Host, chat: Chat, frame: Frame) -> None:
+        self._host, self._chat, self._frame = host, chat, frame
+        self._job = self._progress = ""
 
     def follow(self, event: Event) -> None:
         """Keep up with a compaction, also while the pane is not in view."""
         match event:
             case CompactionStarted(messages=messages):
-                self._job = counted(messages, "message")
+                self._job, self._progress = counted(messages, "message"), ""
             case CompactionProgress(text=text):
-                self._job = text
-            case Compacted() | CompactionStopped():
-                self._job = ""
+                self._progress = text
 
     def rows(self, width: int, height: int) -> list[Row]:
-        chat = self._host.chat
+        chat = self._chat
         context = chat.settings.context
         sections = [
             [*_meter(chat.measure, width), self._threshold(), *self._compact(width)],
@@ -53,12 +53,16 @@ class ContextPane:
             enter = Key("enter", "inspect", partial(host.perform, "inspect", " ".join(value)))
         elif value != "compact":
             enter = Key("enter", "change", partial(host.perform, value))
-        elif host.chat.compacting:
-            enter = Key("enter", "cancel", host.chat.cancel_compaction)
+        elif self._chat.compacting:
+            enter = Key("enter", "cancel", self._chat.cancel_compaction)
         else:
             enter = Key("enter", "compact", partial(host.perform, "compact"))
-        if host.chat.compacting:
-            return [enter, Key("x", "" if value == "compact" else "cancel", host.chat.cancel_compaction), *self._look()]
+        if self._chat.compacting:
+            return [
+                enter,
+                Key("x", "" if value == "compact" else "cancel", self._chat.cancel_compaction),
+                *self._look(),
+            ]
         focus = Prompt("Compact with a focus", self._focused, placeholder="What the notes must keep", verb="compact")
         return [
             enter,
@@ -68,18 +72,18 @@ class ContextPane:
         ]
 
     def _look(self) -> list[Key]:
-        measure = self._host.chat.measure
+        measure = self._chat.measure
         doubtful = measure.stale or measure.source == "estimate"
         return [
             Key("i", "", partial(self._host.perform, "inspect")),
-            Key("r", "recount" if doubtful else "", self._host.chat.count),
+            Key("r", "recount" if doubtful else "", self._chat.count),
         ]
 
     async def _focused(self, focus: str) -> None:
         self._host.perform("compact", focus)
 
     def _threshold(self) -> Row:
-        chat = self._host.chat
+        chat = self._chat
         if chat.measure.threshold is not None:
             left = [Span(f"{charts.THRESHOLD} "), Span(f"compacts at {chat.measure.threshold:,}", "muted")]
         elif chat.settings.context.enabled:
@@ -89,9 +93,10 @@ class ContextPane:
         return Row(left, [Span("›", "muted")], "threshold")
 
     def _compact(self, width: int) -> list[Row]:
-        if self._host.chat.compacting:
+        if self._chat.compacting:
             cancel = [Span("[ Cancel ]", "bold primary", "x")]
-            return [Row([Span("Compacting ", "bold accent"), Span(self._job, "muted")], cancel, "compact")]
+            job = Row([Span("Compacting ", "bold accent"), Span(self._job)], cancel, "compact")
+            return [job, *prose(self._progress or "starting", width, "accent", "compact")]
         blank = "_" * max(0, min(12, width - 24))
         focus = [Span("focus: ", "muted", "f"), Span(blank, "faint", "f")]
         return [Row([Span("[ Compact now ]", "bold primary", "c"), Span("  "), *focus], value="compact")]
@@ -146,6 +151,4 @@ def _spending(spending: Spending, width: int) -> list[Row]:
 
 
 def _figure(name: str, figure: str, value: str | None = None) -> Row:
-    if len(figure) > 24:
-        figure = "…" + figure[-23:]
-    return Row([Span(name, "muted")], [Span(figure)], value)
+    return Row([Span(name, "muted")], [Span(shortened(figure, 24, keep_end=True))], value)

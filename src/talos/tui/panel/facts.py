@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from talos.agent.chat import Chat
 from talos.tui.action import Host
 from talos.tui.panel.keys import Key
 from talos.tui.panel.pane import Frame, Prompt
@@ -12,12 +13,12 @@ LINES = 8
 
 
 class FactsPane:
-    def __init__(self, host: Host, frame: Frame) -> None:
-        self._host, self._frame = host, frame
+    def __init__(self, host: Host, chat: Chat, frame: Frame) -> None:
+        self._host, self._chat, self._frame = host, chat, frame
         self._deleted: list[str] = []
 
     def rows(self, width: int, height: int) -> list[Row]:
-        facts = list(self._host.chat.facts)
+        facts = list(self._chat.facts)
         rows = [*prose(ABOUT, width), Row()]
         if not facts:
             return [*rows, *prose("No facts yet. Press a to add one, or type /fact TEXT.", width, "")]
@@ -32,11 +33,11 @@ class FactsPane:
         return rows
 
     def keys(self, number: int | None) -> list[Key]:
-        facts = list(self._host.chat.facts)
+        facts = list(self._chat.facts)
         add = Prompt("New fact", self._add, placeholder="What must never be forgotten")
         keys = [Key("a", "add", partial(self._frame.ask, add))]
         if number and number <= len(facts):
-            save = partial(self._host.chat.facts.edit, number)
+            save = partial(self._chat.facts.edit, number)
             edit = partial(self._frame.ask, Prompt(f"Fact {number}", save, facts[number - 1]))
             delete = partial(self._delete, number, facts[number - 1])
             keys += [Key("e", "edit", edit), Key("enter", "", edit), Key("d", "delete", delete)]
@@ -45,10 +46,10 @@ class FactsPane:
         return keys
 
     async def _add(self, text: str) -> None:
-        await self._host.chat.facts.add(text)
-        self._frame.redraw(select=len(self._host.chat.facts))
+        await self._chat.facts.add(text)
+        self._frame.redraw(select=len(self._chat.facts))
 
     async def _delete(self, number: int, text: str) -> None:
-        await self._host.chat.facts.remove(number)
+        await self._chat.facts.remove(number)
         self._deleted.append(text)
         self._frame.redraw()

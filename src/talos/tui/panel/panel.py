@@ -1,34 +1,29 @@
 """The panel beside the chat: three tabs, the rows of the open pane, and its keys."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
+from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
+from textual.timer import Timer
 from textual.widget import Widget
 
+from talos.agent.chat import Chat
 from talos.core.errors import TalosError
+from talos.core.events import Compacted, CompactionProgress, CompactionStarted, CompactionStopped, Event, Measured
+from talos.tui.action import Host
+from talos.tui.panel.context import ContextPane
+from talos.tui.panel.field import Field
+from talos.tui.panel.figures import RECENT
 from talos.tui.panel.keys import Key, bindings, carry_out, caught_up, hints, offered
+from talos.tui.panel.pane import Pane, Prompt
 from talos.tui.panel.rows import Row, Rows, Span, prose
-
-if TYPE_CHECKING:
-    from textual.app import ComposeResult
-    from textual.timer import Timer
-
-    from talos.agent.chat import Chat
-    from talos.core.events import Event
-    from talos.tui.action import Host
-    from talos.tui.panel.context import ContextPane
-    from talos.tui.panel.field import Field
-    from talos.tui.panel.pane import Pane, Prompt
 
 Name = Literal["context", "facts", "versions"]
 NAMES: tuple[Name, ...] = ("context", "facts", "versions")
-SHOWN = {"Measured", "CompactionStarted", "CompactionProgress", "Compacted", "CompactionStopped"}
-"""The events that change what the panel shows, by name, since their module is not needed for the first frame."""
+SHOWN = (Measured, CompactionStarted, CompactionProgress, Compacted, CompactionStopped)
 DELAY = 0.1
 """Events come in bursts, and on the way to a request. One late repaint serves a burst, and holds up nothing."""
 
@@ -58,16 +53,14 @@ class Panel(Widget):
         yield from (self._tabs, self._body, self._hints)
 
     def attach(self, chat: Chat) -> None:
-        from talos.tui.panel.context import ContextPane
-
         self._chat = chat
-        self._meter = ContextPane(self._host, self)
+        self._meter = ContextPane(self._host, chat, self)
         self._panes = {"context": self._meter}
         self._close_field()
         self._update()
 
     def handle(self, event: Event) -> None:
-        if self._meter and type(event).__name__ in SHOWN:
+        if self._meter and isinstance(event, SHOWN):
             self._meter.follow(event)
             if self.display and not self._due:
                 self._due = True
@@ -90,8 +83,6 @@ class Panel(Widget):
             self._hints.redraw()
 
     def ask(self, prompt: Prompt) -> None:
-        from talos.tui.panel.field import Field
-
         self._prompt = prompt
         self._field = field = Field(prompt.text, prompt.placeholder)
         field.border_title = Content(prompt.title)
@@ -128,8 +119,6 @@ class Panel(Widget):
         self._update()
 
     def _update(self) -> None:
-        from talos.tui.panel.figures import RECENT
-
         self._due = False
         self.redraw()
         if self._ageing:
@@ -141,7 +130,7 @@ class Panel(Widget):
             from talos.tui.panel.facts import FactsPane
             from talos.tui.panel.versions import VersionsPane
 
-            self._panes[self.pane] = (FactsPane if self.pane == "facts" else VersionsPane)(self._host, self)
+            self._panes[self.pane] = (FactsPane if self.pane == "facts" else VersionsPane)(self._host, self._chat, self)
         return self._panes.get(self.pane)
 
     def _keys(self) -> list[Key]:
@@ -202,4 +191,4 @@ class Panel(Widget):
     def _draw_hints(self, width: int) -> list[Row]:
         if not self.has_focus_within and not self._prompt:
             return [Row()]
-        return [*(prose(self._problem, width, "error") if self._problem else ()), *hints(self._keys(), width)]
+        return [*(prose(f"! {self._problem}", width, "error") if self._problem else ()), *hints(self._keys(), width)]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
 from typing import Any, ClassVar, NamedTuple
 
-from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
@@ -15,7 +15,8 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from talos.documents.display import safe
-from talos.tui.themes import colour
+from talos.tui.transcript.palette import Palette
+from talos.tui.transcript.rows import draw_plain, shortened
 
 MARGIN = 2
 """The cursor's mark on the left, and a blank or the scrollbar on the right."""
@@ -26,7 +27,7 @@ class Span(NamedTuple):
 
     text: str
     look: str = ""
-    """A theme's colour, "bold" or "underline", or several of them."""
+    """Names from the palette, such as "bold muted"."""
     key: str = ""
     """What a click on it presses."""
 
@@ -41,19 +42,7 @@ class Row(NamedTuple):
 
 
 def wrap(text: str, width: int) -> list[str]:
-    """Short text as lines that fit, broken between words where there are any."""
-    lines = []
-    for paragraph in safe(text).split("\n"):
-        line = ""
-        for word in paragraph.split():
-            if line and cell_len(joined := f"{line} {word}") <= width:
-                line = joined
-                continue
-            *whole, rest = chop_cells(word, max(width, 2))
-            lines += [line, *whole] if line else whole
-            line = rest
-        lines.append(line)
-    return lines
+    return [row.text.rstrip() for row in draw_plain(safe(text), width, "")]
 
 
 def prose(text: str, width: int, look: str = "muted", value: object = None) -> list[Row]:
@@ -94,7 +83,7 @@ class Rows(ScrollView, inherit_bindings=False):
         """One click opens a row. Otherwise the first only selects it."""
         self._draw = draw
         self._width = 40
-        self._looks: dict[tuple[str, bool], Style] = {}
+        self._palette: Palette | None = None
 
     @property
     def value(self) -> Any:
@@ -181,7 +170,7 @@ class Rows(ScrollView, inherit_bindings=False):
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._looks = {}
+        self._palette = None
 
     def render_line(self, y: int) -> Strip:
         y += self.scroll_offset.y
@@ -200,21 +189,14 @@ class Rows(ScrollView, inherit_bindings=False):
         for span in spans:
             if used >= room:
                 break
-            text = safe(span.text[:1000]).replace("\n", " ").replace("\t", " ")
-            if cell_len(text) > room - used:
-                text = set_cell_size(text, room - used - 1) + "…"
+            text = shortened(safe(span.text[:1000]).replace("\n", " ").replace("\t", " "), room - used)
             style = self._look(span.look, selected)
             segments.append(Segment(text, style + Style.from_meta({"key": span.key}) if span.key else style))
             used += cell_len(text)
         return segments, used
 
     def _look(self, look: str, selected: bool) -> Style:
-        if (look, selected) not in self._looks:
-            style = self.rich_style + Style(bgcolor=colour(self.app, "selection") if selected else None)
-            for word in look.split():
-                if word in ("bold", "underline"):
-                    style += Style.parse(word)
-                elif not (selected and word in ("muted", "faint")):  # which a theme's selection may hide
-                    style += Style(color=colour(self.app, word))
-            self._looks[look, selected] = style
-        return self._looks[look, selected]
+        self._palette = self._palette or Palette(self)
+        if selected:  # a theme's selection may hide the dim colours
+            look = f"{look} on-selection".replace("muted", "").replace("faint", "")
+        return self._palette.style(look)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from talos.agent.chat import Chat
 from talos.core.entries import Version
 from talos.tui.action import Host
 from talos.tui.panel.figures import counted, when
@@ -13,15 +14,15 @@ EMPTY = "No versions yet. Each compaction saves its notes here, to read, correct
 
 
 class VersionsPane:
-    def __init__(self, host: Host, frame: Frame) -> None:
-        self._host, self._frame = host, frame
+    def __init__(self, host: Host, chat: Chat, frame: Frame) -> None:
+        self._host, self._chat, self._frame = host, chat, frame
         self._versions: dict[int, tuple[float, Version]] = {}
         self._asked = 0
         self._marked: int | None = None
         """The first of two versions to compare."""
 
     def rows(self, width: int, height: int) -> list[Row]:
-        versions = self._host.chat.versions
+        versions = self._chat.versions
         if not versions.count:
             return prose(EMPTY, width)
         if self._asked != versions.count:
@@ -60,24 +61,24 @@ class VersionsPane:
         return [*keys, Key("c", "compare", partial(self._compare, number))] if len(self._versions) > 1 else keys
 
     def _heading(self, number: int, name: str, origin: str) -> list[Span]:
-        active = number == self._host.chat.versions.active
+        active = number == self._chat.versions.active
         spans = [Span("● ", "success") if active else Span("○ ", "muted"), Span(name, "bold"), Span(origin)]
         if number == self._marked:
             return [*spans, Span("  comparing", "accent")]
         return [*spans, Span("  in use", "success")] if active else spans
 
     async def _load(self) -> None:
-        entries = await self._host.chat.versions.list()
+        entries = await self._chat.versions.list()
         first = not self._versions
         self._versions = {
             entry.payload.number: (entry.at, entry.payload) for entry in entries if isinstance(entry.payload, Version)
         }
-        self._frame.redraw(select=self._host.chat.versions.active if first else None)
+        self._frame.redraw(select=self._chat.versions.active if first else None)
 
     async def _read(self, number: int) -> None:
         from talos.tui.screens.reader import read
 
-        notes = await self._host.chat.versions.read(number)
+        notes = await self._chat.versions.read(number)
         keys = [key for key in self.keys(number) if key.key in ("r", "e")]
         await read(self._host, f"Version {number}, as the model reads it", notes, keys=keys)
 
@@ -85,7 +86,7 @@ class VersionsPane:
         from talos.tui.screens.editor import edit
 
         async def save(summary: str) -> None:
-            created = await self._host.chat.versions.edit(number, summary)
+            created = await self._chat.versions.edit(number, summary)
             await self._load()
             self._frame.redraw(select=created)
 
@@ -103,6 +104,6 @@ class VersionsPane:
         self._frame.redraw()
         if marked != number:
             old, new = sorted((marked, number))
-            diff = await self._host.chat.versions.compare(old, new)
+            diff = await self._chat.versions.compare(old, new)
             title = f"From version {old} to version {new}"
             await read(self._host, title, diff or "They read the same.", "diff" if diff else "text")

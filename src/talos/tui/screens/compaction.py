@@ -1,7 +1,9 @@
 """Choosing when and how the chat is compacted, and which version it goes on from."""
 
+import asyncio
 import re
 
+from talos.context.strategies import strategy_names
 from talos.core.errors import TalosError
 from talos.tui.action import Host
 from talos.tui.screens.editor import ask
@@ -57,11 +59,11 @@ async def strategy(host: Host, name: str) -> None:
 
     if not name:
         now = host.chat.settings.context.strategy
-        known = {now: "Your own"} | STRATEGIES if now not in STRATEGIES else STRATEGIES
-        choices = [Choice(name, name, about, current(name == now)) for name, about in known.items()]
-        choices.append(Choice("", "another…", "Your own, by import path or entry point", current(False)))
+        names = dict.fromkeys([*await asyncio.to_thread(strategy_names), now])
+        choices = [Choice(name, name, STRATEGIES.get(name, "Your own"), current(name == now)) for name in names]
+        choices.append(Choice("", "another…", "Your own, by import path", current(False)))
         name = await pick(host, "Strategy", choices, about=KEEPING, at=now)
         if name == "":
-            await ask(host, "Your own strategy", save, about="An entry point's name, or module:Class.", verb="use")
+            await ask(host, "Your own strategy", save, about="As module:Class, importable by talos.", verb="use")
     if name:
         await save(name)

@@ -104,7 +104,8 @@ async def model(host: Host, text: str) -> None:
 async def summary_model(host: Host, text: str) -> None:
     now = host.chat.settings.context.summary_model or ""
     same = Choice("", "The same as the chat", "shares its cache", current(not now))
-    name = text or await host.show(Models(host, "Summary model", now, same))
+    picker = None if text else Models(host, "Summary model", now, same)
+    name = await host.show(picker) if picker else text
     if name == "" or (name and await _fetched(host, name)):
         await host.chat.set_context(summary_model=name or None)
         host.flash(f"Summaries are written by {name or 'the same model as the chat'}")

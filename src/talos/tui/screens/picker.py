@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Iterable, Sequence
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from textual import work
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.content import Content
@@ -142,7 +143,7 @@ class Picker(Dialog[Value], Generic[Value]):
     def on_rows_moved(self) -> None:
         self.foot.redraw()
         if self.document:
-            self.run_worker(partial(self._show, self.document), group="preview", exclusive=True)
+            self._show(self.document)
 
     async def _load(self) -> None:
         try:
@@ -157,6 +158,7 @@ class Picker(Dialog[Value], Generic[Value]):
         self.frame.border_subtitle = Content(self.tally(self._choices))
         self.list.post_message(Rows.Moved())
 
+    @work(exclusive=True, group="preview")
     async def _show(self, document: Document) -> None:
         try:
             shown = ("", "text") if self.list.value is None else await self.preview(self.list.value)
@@ -165,12 +167,12 @@ class Picker(Dialog[Value], Generic[Value]):
         document.show(*shown)
 
     def _act(self, key: Key) -> Awaitable[None] | None:
-        work = key.run()
-        return None if work is None else self._then_reload(work)
+        effect = key.run()
+        return None if effect is None else self._then_reload(effect)
 
-    async def _then_reload(self, work: Awaitable[object]) -> None:
+    async def _then_reload(self, effect: Awaitable[object]) -> None:
         try:
-            await work
+            await effect
         finally:
             self.reload()
 
