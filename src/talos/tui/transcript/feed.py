@@ -32,6 +32,8 @@ class Feed:
         self._welcome: Welcome | None = None
         self._first = 0
         """The id of the first entry that came as an event."""
+        self._loaded = 0
+        """The id of the last entry that came with the newest page. Its event may still be on the way."""
 
     def start(self, entries: Sequence[Entry], key_for: Callable[[str], str]) -> None:
         """Put the newest page above anything that came while it was read."""
@@ -39,6 +41,7 @@ class Feed:
         page = [block for entry in entries for block in blocks_of(entry)]
         self._follow_plan(page)
         if entries:
+            self._loaded = entries[-1].id
             page = self.pages.start(page, entries[0].parent, entries[-1].id)
         if not page and not self._first:
             page = [welcome := Welcome(key_for)]
@@ -106,7 +109,7 @@ class Feed:
 
     def _log(self, entry: Entry) -> None:
         self._first = self._first or entry.id
-        blocks = blocks_of(entry)
+        blocks = blocks_of(entry) if entry.id > self._loaded else []
         for block in blocks:
             block.unfold(self.pages.unfolded)
         match entry.payload:

@@ -6,6 +6,7 @@ from typing import ClassVar
 from rich.cells import cell_len
 from textual import events
 from textual.geometry import Region
+from textual.selection import SELECT_ALL
 from textual.strip import Strip
 from textual.timer import Timer
 from textual.widget import Widget
@@ -48,10 +49,12 @@ class Pager(Widget):
         """Bring the screen up to date. Only rows that differ are sent to the terminal."""
         width, height = self.size
         if not (width and height):
+            self.shown = []
             return
         columns = self.columns(width)
         if columns != self.view.width or not self._selection_stands():
             self.selection = self._pressed = None
+        self.view.held = bool(self._pressed and self.selection)
         self.view.resize(columns, self.rows_for_text())
         self.shown = self.view.visible()
         thumb = self._thumb()
@@ -117,6 +120,14 @@ class Pager(Widget):
             strip = self._strips[line] = strip.adjust_cell_length(width, self._palette.style(""))
         return strip
 
+    def get_selection(self, selection: object) -> tuple[str, str] | None:
+        return (self.selection.text(self.view), "\n") if self.selection and self._selection_stands() else None
+
+    def selection_updated(self, selection: object) -> None:
+        if selection is None and self.selection and not self._pressed:
+            self.selection = None
+            self.paint()
+
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._palette, self._strips = None, {}
@@ -133,6 +144,8 @@ class Pager(Widget):
         self.move(WHEEL)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
+        # A block that is on the screen may have gone since the last frame.
+        self.paint()
         if event.button != 1 or event.widget is not self or not self.shown:
             return
         self.capture_mouse()
@@ -153,7 +166,6 @@ class Pager(Widget):
         self._pressed, self._on_scrollbar = None, False
         self.release_mouse()
         if dragged:
-            self.view.move(0)
             self._copy_selection()
 
     def on_click(self, event: events.Click) -> None:
@@ -193,6 +205,8 @@ class Pager(Widget):
     def _copy_selection(self) -> None:
         self.paint()
         if self.selection and (text := self.selection.text(self.view)).strip():
+            # The screen learns of it, so that the keys that copy or clear a selection work on this one too.
+            self.screen.selections = {self: SELECT_ALL}
             self.copy(text)
 
     def _thumb(self) -> range:

@@ -58,7 +58,7 @@ def _is_trim(span: Span) -> bool:
 
 
 class Search(Horizontal):
-    """It searches as the user types, from the view backwards, and unfolds a block that hides a match."""
+    """It searches as the user types, newest first, and unfolds a block that hides a match."""
 
     DEFAULT_CSS = """
     Search { dock: bottom; height: 1; background: $panel; padding: 0 1; }
@@ -75,7 +75,7 @@ class Search(Horizontal):
         super().__init__()
         self._transcript, self._view = transcript, transcript.view
         self._pattern: re.Pattern[str] | None = None
-        self._hit: Hit | None = None
+        self.hit: Hit | None = None
         self._unfolded: Block | None = None
         self.field = Input(compact=True, max_length=LONGEST_QUERY)
         self.field.cursor_blink = False
@@ -88,7 +88,7 @@ class Search(Horizontal):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
-        self._pattern, self._hit = pattern_for(event.value), None
+        self._pattern, self.hit = pattern_for(event.value), None
         self.action_step(-1)
 
     def action_step(self, step: int) -> None:
@@ -105,14 +105,14 @@ class Search(Horizontal):
             return spans
         piece = spot.block.pieces[spot.piece]
         for number, parts in enumerate(_matches_in(piece, self._view.width, self._pattern)):
-            look = "bold primary reverse" if Hit(spot.block, spot.piece, number) == self._hit else "underline selected"
+            look = "bold primary reverse" if Hit(spot.block, spot.piece, number) == self.hit else "underline selected"
             for row, start, end in parts:
                 if row == spot.row:
                     spans = marked(spans, start, end, look)
         return spans
 
     async def _step(self, step: int) -> None:
-        feed, pattern, last = self._transcript.feed, self._pattern, self._hit
+        feed, pattern, last = self._transcript.feed, self._pattern, self.hit
         status = HINT
         if pattern and feed:
             hit = last and next(self._hits(last.block, pattern, step, last), None)
@@ -151,8 +151,8 @@ class Search(Horizontal):
 
     def _show(self, hit: Hit, pattern: re.Pattern[str]) -> None:
         if hit.block not in self._view.blocks:
-            self._hit = None
+            self.hit = None
             return
-        self._hit = hit
+        self.hit = hit
         row = _matches_in(hit.block.pieces[hit.piece], self._view.width, pattern)[hit.number][0][0]
         self._transcript.reveal(Spot(hit.block, hit.piece, row))

@@ -31,7 +31,6 @@ class Transcript(Pager):
         self.search: Search | None = None
         self.picked: Block | None = None
         """The block that the keys for unfolding and copying act on."""
-        self._early: list[tuple[str, Level]] = []
         self._frame: asyncio.TimerHandle | None = None
         self._painted = 0.0
 
@@ -48,11 +47,14 @@ class Transcript(Pager):
                 host_of(self).attempt(self._load(self._reset(self.feed.chat)))
 
     def say(self, text: str, level: Level = "info") -> None:
+        """It also works without a chat, which is how the user learns why none could be opened."""
+        from talos.tui.transcript.blocks import Note
+
         if self.feed:
             self.feed.say(text, level)
-            self._paint_soon()
         else:
-            self._early.append((text, level))
+            self.view.blocks.append(Note(text, level))
+        self._paint_soon()
 
     def follow(self) -> None:
         self.view.top = self.picked = self.selection = None
@@ -62,10 +64,11 @@ class Transcript(Pager):
         if self._frame:
             self._frame.cancel()
         self._frame, self._painted = None, asyncio.get_running_loop().time()
-        if self.feed and self.is_attached:
+        if self.feed:
             self.feed.flush()
+        if self.is_attached:
             super().paint()
-            if self.shown and self.feed.pages.due(self.shown[0][0].block, self.shown[-1][0].block):
+            if self.feed and self.shown and self.feed.pages.due(self.shown[0][0].block, self.shown[-1][0].block):
                 self.run_worker(self._tend(self.feed), group="pages")
 
     def rows_for_text(self) -> int:
@@ -124,6 +127,7 @@ class Transcript(Pager):
 
     def pick(self, step: int) -> None:
         """Pick the block before or after the one that is picked, or else the last in view."""
+        self.paint()
         blocks = self.view.blocks
         if self.picked in blocks:
             index = max(blocks.index(self.picked) + step, 0)
@@ -152,11 +156,10 @@ class Transcript(Pager):
         self.workers.cancel_node(self)
         if self.search:
             self.search.action_close()
-        self.view.blocks, self.shown = [], []
+        if self.feed:
+            self.view.blocks, self.shown = [], []
         self.view.top = self.picked = self.selection = None
         self.feed = Feed(chat, self.view, lambda: self.selection is not None)
-        while self._early:
-            self.feed.say(*self._early.pop(0))
         return self.feed
 
     async def _load(self, feed: Feed) -> None:

@@ -68,14 +68,17 @@ class Viewport:
         self.height = 24
         self.top: Spot | None = None
         """The first row in view. None is the home position: the end if the view `follows`, else the start."""
+        self.held = False
+        """The view stays where it is even at the end, as it must under a mouse that is selecting."""
         self._follows = follows
         self._reading: tuple[Spot, int] | None = None
 
     def visible(self) -> list[tuple[Spot, Row]]:
+        """The rows in view. A view that has run past the end is brought back to it."""
         if self.top or not self._follows:
-            rows = list(islice(self.after(self.top), self.height))
-            if len(rows) == self.height:
-                return rows
+            rows = list(islice(self.after(self.top), self.height + 1))
+            if len(rows) + self.held > self.height:
+                return rows[: self.height]
         rows = list(islice(self.before(None), self.height))[::-1]
         self.top = None if self._follows or not rows else rows[0][0]
         return rows
@@ -122,8 +125,7 @@ class Viewport:
         """Put `spot` that many rows below the top."""
         passed = list(islice(self.before(spot), above) if above > 0 else islice(self.after(spot), 1 - above))
         self.top = passed[-1][0] if passed else spot
-        if self._follows and len(list(islice(self.after(self.top), self.height + 1))) <= self.height:
-            self.top = None
+        self.visible()
 
     def resize(self, width: int, height: int) -> None:
         """The text that was at the top stays there, however often it is wrapped anew."""
