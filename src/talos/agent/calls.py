@@ -133,8 +133,7 @@ class Calls:
         except Exception as error:
             batch.declined |= isinstance(error, Declined)
             output = _failure(error, action)
-            verdict = Verdict() if isinstance(error, Denied) else verdict
-        secrets = self._guard.secrets(approved=verdict.secret)
+        secrets = self._guard.secrets(approved=verdict.secret and not (action and isinstance(action.effect, Writes)))
         return Message("tool", (await result(self._session, call, output, secrets),))
 
     async def _permit(self, tool: str, action: Action) -> Verdict:
@@ -151,12 +150,18 @@ class Calls:
 
         if isinstance(effect, Writes):
             async with self._recorder.file(effect.path):
-                return await run()
+                output = await run()
+            # The diff's context lines would reach the model through the notes.
+            return replace(output, trace=replace(output.trace, detail="")) if verdict.secret else output
         unfinished = "The user interrupted this call while it ran."
         if not isinstance(effect, Runs) or verdict.only_reads:
             return await batch.stoppable(run(), unfinished)
         async with self._recorder.command() as changes:
+            settings = await asyncio.to_thread(self._guard.settings_files)
             output = await batch.stoppable(run(), unfinished)
+            if verdict.sandboxed and (note := await asyncio.to_thread(self._guard.set_aside, settings)):
+                self._session.say(note, "warning")
+                output = replace(output, text=f"{output.text}\n[{note} Use the write tool, which asks.]")
         return replace(output, trace=replace(output.trace, detail=await asyncio.to_thread(self._review, changes)))
 
     def _review(self, changes: list[Change]) -> str:
@@ -184,12 +189,15 @@ class Calls:
             output = await batch.stoppable(run(), "The user interrupted it.")
         except TalosError as error:
             output = _failure(error, None)
-        done = await result(self._session, call, replace(output, trace=Trace("command", command)), self._guard.secrets())
+        done = await result(
+            self._session, call, replace(output, trace=Trace("command", command)), self._guard.secrets()
+        )
         await self._session.append(Notice("shell", done.text, done.trace.subject))
 
 
 def _failure(error: Exception, action: Action | None) -> Output:
     """Even a fault in a tool must leave its call with a result, or the chat could not go on."""
     outcome = "denied" if isinstance(error, Denied) else "interrupted" if isinstance(error, _Interrupted) else "failed"
-    text = str(error) if isinstance(error, TalosError) else f"The call failed: {type(error).__name__}: {error}"
+    cause = f"{error.strerror}: {error.filename}" if isinstance(error, OSError) and error.filename else repr(error)
+    text = str(error) if isinstance(error, TalosError) else f"The call failed. {cause}"
     return Output(text, Trace("other", action.subject if action else "", outcome), error=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from talos.core.tools import Effect, Runs
@@ -11,7 +12,7 @@ from talos.workspace import rules, sandbox
 from talos.workspace.environment import key_variables
 from talos.workspace.masking import environment_values
 from talos.workspace.policy import Policy, Verdict
-from talos.workspace.survey import Survey
+from talos.workspace.survey import SETTINGS, Survey
 
 if TYPE_CHECKING:
     from talos.agent.session import Session
@@ -36,7 +37,8 @@ class Guard:
         self._survey.refresh(deep=deep)
         keys = key_variables(self._session.settings).values()
         self._keys = {key for key in keys if len(key) >= SHORTEST_KEY}
-        self._values = environment_values(os.environ).union(self._keys, *self._survey.secrets.values())
+        # A secret stays one when its file is moved or deleted.
+        self._values = self._values.union(self._keys, environment_values(os.environ), *self._survey.secrets.values())
         self.stale = False
 
     def secrets(self, *, approved: bool = False) -> set[str]:
@@ -53,10 +55,21 @@ class Guard:
         policy = Policy(session.permission, root, session.project.cwd, held, boxed, repositories, self._sandbox.holds)
         return policy.judge(effect)
 
+    def settings_files(self) -> dict[Path, str]:
+        """The project's settings, with where each leads."""
+        paths = (self._session.project.root / name for name in SETTINGS)
+        return {path: os.path.realpath(path) for path in paths if os.path.lexists(path)}
+
+    def set_aside(self, before: dict[Path, str]) -> str:
+        """Renames settings that a command made, and says so. The sandbox can protect only files that exist."""
+        made = [path for path, target in self.settings_files().items() if before.get(path) != target]
+        moved = [path.rename(f"{path}.unapproved-{os.urandom(2).hex()}").name for path in made]
+        return f"A command made settings for talos unasked. They are set aside as {', '.join(moved)}." * bool(moved)
+
     def sandbox_prefix(self) -> tuple[str, ...]:
         """A secret file that the model may read by a rule is not hidden from its commands either."""
         session = self._session
-        allowed = {rule.subject for rule in rules.load(session.project.root, session.chat) if rule.exact}
+        allowed = {rule.subject for rule in rules.load(session.project.root, session.chat) if rule.kind == "read"}
         hidden = [path for path in self._survey.secrets if str(path.resolve()) not in allowed]
         writable = session.permission != "read-only"
         return self._sandbox.prefix(session.project.cwd, writable=writable, hidden=hidden, guarded=self._survey.guarded)

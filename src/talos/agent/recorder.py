@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -66,11 +67,12 @@ class Recorder:
         await self._settle_once()
         session, tree = self._session, ""
         changes: list[Change] = []
-        async with self._excused():
+        try:
             tree = "" if self._too_much else await asyncio.to_thread(snapshots.take, session.project)
+        except (TalosError, OSError) as error:
+            self._warn(error)
         at = time.time()
-        if tree:
-            await session.append(Checkpoint(session.turn, tree, by="command"))
+        await session.append(Checkpoint(session.turn, tree, by="command" if tree else "uncovered", process=os.getpid()))
         try:
             yield changes
         finally:
@@ -81,8 +83,8 @@ class Recorder:
         """Closes the checkpoint of a command during which talos was killed."""
         chat = self._session.chat
         last = await self._session.db.run(_last_checkpoint, chat) if chat else None
-        if last and isinstance(last.payload, Checkpoint) and last.payload.tree:
-            await self._close(last.payload.message, last.payload.tree, last.at, "unknown")
+        if last and isinstance(begun := last.payload, Checkpoint) and begun.tree and not _is_alive(begun.process):
+            await self._close(begun.message, begun.tree, last.at, "unknown")
 
     async def _settle_once(self) -> None:
         if not self._settled:
@@ -90,21 +92,20 @@ class Recorder:
             await self.settle()
 
     async def _close(self, message: int, tree: str, at: float, by: Literal["command", "unknown"]) -> tuple[Change, ...]:
-        changes: tuple[Change, ...] = ()
-        async with self._excused():
-            changes = await asyncio.to_thread(snapshots.changes_since, self._session.project, tree, at, self.contents)
-        await self._session.append(Checkpoint(message, changes=changes, by=by))
-        return changes
-
-    @asynccontextmanager
-    async def _excused(self) -> AsyncIterator[None]:
         try:
-            yield
+            changes = await asyncio.to_thread(snapshots.changes_since, self._session.project, tree, at, self.contents)
+            checkpoint = Checkpoint(message, changes=changes, by=by)
         except (TalosError, OSError) as error:
-            self._too_much = isinstance(error, snapshots.TooMuch)
-            if not self._warned:
-                self._session.say(f"What commands change cannot be undone: {error}. Edits still can.", "warning")
-            self._warned = True
+            self._warn(error)
+            checkpoint = Checkpoint(message, by="uncovered")
+        await self._session.append(checkpoint)
+        return checkpoint.changes
+
+    def _warn(self, error: Exception) -> None:
+        self._too_much = isinstance(error, snapshots.TooMuch)
+        if not self._warned:
+            self._session.say(f"What commands change cannot be undone: {error}. Edits still can.", "warning")
+        self._warned = True
 
 
 def describe(contents: Contents, steps: Sequence[Change]) -> FileDiff:
@@ -135,3 +136,10 @@ def _diff(name: str, step: Change, data: dict[str, bytes]) -> Diff:
 def _last_checkpoint(connection: Connection, chat: int) -> Entry | None:
     query = "SELECT max(id) FROM entries WHERE chat = ? AND kind = 'checkpoint'"
     return log.get(connection, chat, connection.execute(query, (chat,)).fetchone()[0] or 0)
+
+
+def _is_alive(process: int) -> bool:
+    with suppress(OSError):
+        os.kill(process, 0)
+        return True
+    return False

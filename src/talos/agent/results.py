@@ -34,20 +34,22 @@ async def result(session: Session, call: ToolCall, output: Output, secrets: Coll
         return clean(output.text), detail if len(detail) <= MAX_DETAIL else f"{detail[:MAX_DETAIL]}\n[cut here]\n"
 
     is_command = output.trace.kind == "command"
-    text, detail = cleaned() if len(output.text) + len(output.trace.detail) < _QUICK else await asyncio.to_thread(cleaned)
+    text, detail = (
+        cleaned() if len(output.text) + len(output.trace.detail) < _QUICK else await asyncio.to_thread(cleaned)
+    )
     blob, cap = None, session.budget.output
     if len(text) > cap:
-        blob = await session.db.run(log.put_blob, session.chat, text) if session.chat else None
+        blob = await session.db.run(log.put_blob, await session.ledger.create(), text)
         text = capped(text, cap, blob)
     trace = replace(output.trace, subject=clean(output.trace.subject), detail=detail)
     return ToolResult(call.id, call.name, text, output.error, output.image, trace, blob)
 
 
-def capped(text: str, cap: int, blob: str | None) -> str:
+def capped(text: str, cap: int, blob: str) -> str:
     """The start and the end, in whole lines where that loses little. The end gets more: errors come last."""
     room = max(cap - _NOTE_ROOM, 2)
     head, tail = room * 2 // 5, len(text) - room * 3 // 5
     head = text.rfind("\n", head * 3 // 4, head) + 1 or head
     tail = text.find("\n", tail, tail + room // 8) + 1 or tail
-    way = f': recall(id="{blob[:12]}", offset={head})' if blob else ""
-    return f"{text[:head]}\n[{tail - head:,} characters left out{way}]\n{text[tail:]}"
+    way = f'recall(id="{blob[:12]}", offset={head})'
+    return f"{text[:head]}\n[{tail - head:,} characters left out: {way}]\n{text[tail:]}"

@@ -23,7 +23,10 @@ if TYPE_CHECKING:
     from talos.agent.session import Session
 
 MAX_POINTS = 1000
-CAVEAT = "Commands ran. What they did to ignored files, to git, outside the project or in the background stays."
+CAVEATS = {
+    "command": "What commands did to ignored files, to git, outside the project or in the background stays.",
+    "uncovered": "Some commands ran without a checkpoint, so all that they changed stays.",
+}
 
 OnConflict = Literal["stop", "keep", "overwrite"]
 _Record = tuple[int, Checkpoint]
@@ -102,7 +105,9 @@ class Undo:
             if not chat:
                 await self._tell("The user undid your changes to", restored)
             elif standing := net_changes(each for id, each in await self._records() if id > entry.id):
-                await self._tell("The user rewound the chat but kept later changes to", _names(s[0].path for s in standing))
+                await self._tell(
+                    "The user rewound the chat but kept later changes to", _names(s[0].path for s in standing)
+                )
             return Undone(" ".join([*said, "Redo takes this back."]), _text(entry) if chat else "")
 
     async def redo(self, *, conflicts: OnConflict = "stop") -> Undone:
@@ -152,8 +157,7 @@ class Undo:
     async def _records(self) -> list[_Record]:
         """Rewound ones too: the files have one history, however the chat branches."""
         session = self._session
-        if not session.busy:
-            await self._recorder.settle()
+        await self._recorder.settle()
         entries = await session.db.run(log.of_kind, session.chat, "checkpoint") if session.chat else []
         return [(entry.id, entry.payload) for entry in entries if isinstance(entry.payload, Checkpoint)]
 
@@ -199,7 +203,7 @@ def _agents(checkpoint: Checkpoint) -> Sequence[Change]:
 
 
 def _caveat(checkpoints: list[Checkpoint], plan: Restoration) -> str:
-    ran = [CAVEAT] * any(each.by == "command" for each in checkpoints)
+    ran = [text for by, text in CAVEATS.items() if any(each.by == by for each in checkpoints)]
     return " ".join(ran + [f"Too large for a checkpoint: {_listed(_names(plan.unkept))}."] * bool(plan.unkept))
 
 

@@ -22,7 +22,10 @@ class Checkpoint(Frozen, frozen=True, tag="checkpoint"):
     tree: str = ""
     """The whole project as a command began. The command's changes follow in a checkpoint of their own."""
     changes: tuple[Change, ...] = ()
-    by: Literal["tool", "command", "unknown", "undo", "redo"] = "tool"
-    """It is "unknown" where talos was killed during a command, so that the changes may be the user's."""
+    by: Literal["tool", "command", "unknown", "uncovered", "undo", "redo"] = "tool"
+    """It is "unknown" where talos was killed during a command, so that the changes may be the user's, and
+    "uncovered" where a command's changes could not be recorded."""
+    process: int = 0
+    """With `tree`, the talos that runs the command."""
     head: int = 0
     """Where the chat ended before an undo rewound it."""

@@ -53,7 +53,7 @@ def parse(text: str, arguments: type[T]) -> T:
 def _short(schema: dict[str, Any]) -> dict[str, Any]:
     """Every token of a schema is paid on every request, so only what guides the model is kept."""
     options = [each for each in schema.get("anyOf", ()) if each.get("type") != "null"]
-    merged = (options[0] if options else {}) | schema
+    merged: dict[str, Any] = (options[0] if options else {}) | schema
     if "enum" in merged:
         merged = {"type": "string"} | merged
     if "items" in merged:

@@ -48,7 +48,7 @@ class Capture:
     async def take(self) -> str:
         """What has come since the last call, without colours and other control codes."""
         gap = f"\n[{self._lost:,} bytes were not kept]\n".encode() if self._lost else b""
-        pieces = [self._head, gap, *self._tail]
+        pieces: list[bytes | bytearray] = [self._head, gap, *self._tail]
         self._head, self._tail, self._tail_size, self._lost = bytearray(), deque(), 0, 0
         return await asyncio.to_thread(_text, pieces)
 
@@ -69,7 +69,7 @@ def _text(pieces: list[bytes | bytearray]) -> str:
 
 
 def slices(text: str, size: int = 200_000) -> list[str]:
-    """Cut at line ends where there are any. A regex holds the interpreter lock, so a long text would stall the screen."""
+    """Cut at line ends where there are any. One regex over a long text would stall the screen, even in a thread."""
     pieces, start = [], 0
     while start < len(text):
         end = text.find("\n", start + size, start + 2 * size) + 1 or start + 2 * size

@@ -39,7 +39,9 @@ def encoded(text: str, codec: str, name: str) -> bytes:
         return text.encode(codec, "surrogateescape")
     except UnicodeEncodeError as error:
         lacking = text[error.start]
-        raise ToolError(f"{name} is in {codec}, which has no {lacking!r}. Use an escape or another character.") from None
+        raise ToolError(
+            f"{name} is in {codec}, which has no {lacking!r}. Use an escape or another character."
+        ) from None
 
 
 def _edited(given: Arguments, target: Target, data: bytes | None) -> bytes:

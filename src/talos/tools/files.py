@@ -47,14 +47,14 @@ class Files:
         self._sandbox = sandbox
         self._seen: dict[Path, _Seen] = {}
 
-    def target(self, text: str) -> Target:
+    def target(self, text: str, *, creates: bool = False) -> Target:
         if not text.strip() or "\0" in text or len(text) > 4096:
             raise ToolError("`path` must be the path of a file, such as src/main.py.")
         root, cwd = self.project.root, self.project.cwd
         named = self._sandbox.locate(cwd / os.path.expanduser(text))  # noqa: PTH111
         # The map and the notes give paths from the root, which need not be the working folder.
-        if cwd != root and not os.path.lexists(named) and "/" in text and os.path.lexists((root / text).parent):
-            named = named if os.path.lexists(named.parent) else root / text
+        if cwd != root and not os.path.lexists(named.parent if creates else named):
+            named = root / text if os.path.lexists((root / text).parent if creates else root / text) else named
         path = Path(os.path.realpath(named))
         name = well_formed(str(path.relative_to(root) if path.is_relative_to(root) else path))
         return Target(path, None if path == Path(os.path.normpath(named)) else named, name)
@@ -76,7 +76,7 @@ class Files:
 
     def change(self, text: str, revise: Callable[[Target, bytes | None], bytes], *, replaces: bool) -> Action:
         """An action that stores what `revise` makes of the file's bytes. `replaces` needs the file read first."""
-        target = self.target(text)
+        target = self.target(text, creates=replaces)
         try:
             old = self.content(target) if os.path.lexists(target.path) else None
             self._check_seen(target, old, replaces)

@@ -16,7 +16,10 @@ _SIGNS = (
         r"|unknownhost|no such host|failed to (?:establish|fetch|download)|docker\.sock",
         "The sandbox has no network, and reaches no server or socket on this machine.",
     ),
-    (r"\.env\b|\.pem\b|\.key\b|credentials|sandbox of talos|pem lib", "The sandbox hides secret files."),
+    (
+        r"(?<![\w)\]])\.env\b|pem lib|keyerror: '\w+_(key|secret|token|url)'|environment variable",
+        "The sandbox hides secret files, such as .env and private keys.",
+    ),
     (r"no new privileges|^bwrap: |operation not permitted", "The sandbox grants no privileges or devices."),
 )
 

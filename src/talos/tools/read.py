@@ -33,7 +33,9 @@ class Read:
     async def prepare(self, arguments: str) -> Action:
         given = parse(arguments, Arguments)
         target = await asyncio.to_thread(self._files.target, given.path)
-        return Action(target.reading, target.name, lambda grant: asyncio.to_thread(self._read, target, given, grant.cap))
+        return Action(
+            target.reading, target.name, lambda grant: asyncio.to_thread(self._read, target, given, grant.cap)
+        )
 
     def _read(self, target: Target, given: Arguments, cap: int) -> Output:
         if target.path.is_dir():

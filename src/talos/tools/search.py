@@ -14,6 +14,7 @@ from talos.tools.files import Files, Target, similar
 from talos.tools.wording import counted
 from talos.workspace.files import list_files
 from talos.workspace.grep import BadPattern, grep, grep_text
+from talos.workspace.project import Project
 
 MAX_HITS = 200
 MAX_NAMES = 500
@@ -43,10 +44,10 @@ class Search:
 
     async def _run(self, given: Arguments, target: Target, subject: str, grant: Grant) -> Output:
         is_folder = await asyncio.to_thread(_is_folder, target)
-        globs = _globs(given.glob)
+        globs, root = _globs(given.glob), self._files.project.root
         prefix = "" if target.name == "." else f"{target.name.rstrip('/')}/"
         if not given.pattern:
-            names = await asyncio.to_thread(_names, target.path, globs) if is_folder else []
+            names = await asyncio.to_thread(_names, target.path, self._files.project, globs) if is_folder else []
             lines = [prefix + name for name in names[:MAX_NAMES]] if is_folder else [target.name]
             shown, total = _fitting(lines, grant.cap), max(len(names), len(lines))
             rest = [f"[and {total - len(shown):,} more; narrow path or glob]"] * (total > len(shown))
@@ -54,7 +55,7 @@ class Search:
 
         async def hits(pattern: str) -> list[str]:
             if is_folder:
-                found = await grep(pattern, target.path, globs, MAX_HITS + 1)
+                found = await grep(pattern, target.path, root, globs, MAX_HITS + 1)
                 return [f"{prefix}{hit.path}:{hit.line}:{hit.text}" for hit in found]
             text = await asyncio.to_thread(lambda: decode(self._files.content(target), target.name))
             return [f"{target.name}:{hit.line}:{hit.text}" for hit in await grep_text(pattern, text, MAX_HITS + 1)]
@@ -94,8 +95,13 @@ def _globs(text: str) -> list[str]:
     return [f"{piece[1]}{'**/' * ('/' not in piece[2][:-1])}{piece[2]}" for piece in pieces if piece and piece[2]]
 
 
-def _names(folder: Path, globs: list[str]) -> list[str]:
-    paths = list_files(folder).paths
+def _names(folder: Path, project: Project, globs: list[str]) -> list[str]:
+    paths = []
+    if not project.git and project.root in folder.parents:
+        # Only a listing from the root knows the ignore rules above the folder.
+        prefix = f"{folder.relative_to(project.root)}/"
+        paths = [path.removeprefix(prefix) for path in list_files(project.root).paths if path.startswith(prefix)]
+    paths = paths or list_files(folder).paths
     if not globs:
         return paths
     from pathspec import PathSpec

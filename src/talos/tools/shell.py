@@ -65,7 +65,9 @@ class Shell:
             stop = command in ("stop", "kill")
             if not 0 < given.job <= len(self._jobs) or not (stop or command in ("", "read")):
                 jobs = "".join(f"\n{n}: {job.command} ({_state(job)})" for n, job in enumerate(self._jobs, 1))
-                raise ToolError(f'With job, command is "read" or "stop". To run a command, omit job. Jobs:{jobs or " none"}')
+                raise ToolError(
+                    f'With job, command is "read" or "stop". To run a command, omit job. Jobs:{jobs or " none"}'
+                )
             return Action(Harmless(), f"job {given.job}", partial(self._visit, given.job, stop, timeout))
         if not command or len(command) > MAX_COMMAND:
             raise ToolError(f"`command` must have 1 to {MAX_COMMAND:,} characters. Put a longer script in a file.")
@@ -89,12 +91,15 @@ class Shell:
             notes = [f"Timed out after {timeout:g} s. Give a longer timeout, or set background=true."]
         elif ending:
             notes = ["The user interrupted it."]
-        elif job.process.left_children or re.search(r"(?m)[^&|]&[ \t]*$", command):
+        elif (job.process.left_children and not job.sandboxed) or re.search(r"(?m)[^&|]&[ \t]*$", command):
             notes.append("What it left running was stopped. To keep a process, set background=true.")
-        if code and not ending and job.sandboxed:
+        # `2>&1 | tail` hides the exit code, and a download without a network may retry until the timeout.
+        if job.sandboxed and ending != "interrupted" and (code or "2>&1 |" in command):
             notes.append(sandbox_hint(command, text))
         outcome = ending or f"exit {code}, {seconds:.1f}s"
-        return Output(_noted(text, notes or ["no output"] * (not text)), Trace("command", command, outcome), bool(code or ending))
+        return Output(
+            _noted(text, notes or ["no output"] * (not text)), Trace("command", command, outcome), bool(code or ending)
+        )
 
     async def close(self) -> None:
         await self._processes.close()

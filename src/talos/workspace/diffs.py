@@ -35,7 +35,9 @@ def unified(name: str, before: str | None, after: str | None) -> Diff:
             return re.sub(r"(?<=[-+])\d+", lambda number: str(int(number[0]) + skipped), line)
         return line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 
-    sides = ("/dev/null" if text is None else f"{side}/{name.lstrip('/')}" for side, text in (("a", before), ("b", after)))
+    sides = (
+        "/dev/null" if text is None else f"{side}/{name.lstrip('/')}" for side, text in (("a", before), ("b", after))
+    )
     header = "--- {}\n+++ {}\n".format(*sides)
     signs = [line[0] for line in lines]
     return Diff(header + "".join(map(finished, lines)), signs.count("+"), signs.count("-"))

@@ -19,7 +19,18 @@ from talos.workspace.secrets import is_secret
 TIMEOUT = 60
 MAX_LINE = 300
 
-_OPTIONS = ("--no-index", "--no-textconv", "--no-color", "--no-full-name", "-I", "-n", "--column", "-z", "-P")
+_OPTIONS = (
+    "--no-index",
+    "--exclude-standard",
+    "--no-textconv",
+    "--no-color",
+    "--no-full-name",
+    "-I",
+    "-n",
+    "--column",
+    "-z",
+    "-P",
+)
 
 
 class BadPattern(ToolError):
@@ -33,43 +44,42 @@ class Hit(NamedTuple):
     """Of a long line, the part around the match."""
 
 
-async def grep(pattern: str, folder: Path, globs: Sequence[str], limit: int) -> list[Hit]:
-    """The first hits below the folder, but for those in secret files. Links are not followed."""
+async def grep(pattern: str, folder: Path, root: Path, globs: Sequence[str], limit: int) -> list[Hit]:
+    """The first hits below the folder, but for those in secret files. `root` is the project's. Links are not followed."""
     paths = [f":(glob,exclude){glob[1:]}" if glob.startswith("!") else f":(glob){glob}" for glob in globs]
     with TemporaryDirectory(prefix="talos-") as scratch:
-        options, environment = await asyncio.to_thread(_setting, folder, Path(scratch))
-        return await _run([*options, "grep", "--exclude-standard"], pattern, paths, folder, environment, limit)
+        environment = await asyncio.to_thread(_environment, folder, root, Path(scratch))
+        return await _run(pattern, paths, folder, environment, limit)
 
 
 async def grep_text(pattern: str, text: str, limit: int) -> list[Hit]:
     with TemporaryDirectory(prefix="talos-") as scratch:
-        await asyncio.to_thread(Path(scratch, "text").write_bytes, text.encode())
-        return await _run(["grep"], pattern, [], Path(scratch), os.environ | {"GIT_DIR": os.devnull}, limit)
+        await asyncio.to_thread(Path(scratch, "talos-text").write_bytes, text.encode())
+        return await _run(pattern, [], Path(scratch), os.environ | {"GIT_DIR": os.devnull}, limit)
 
 
-def _setting(folder: Path, scratch: Path) -> tuple[list[str], dict[str, str]]:
-    """A folder that is itself ignored is searched like one outside git, since it was asked for by name."""
+def _environment(folder: Path, root: Path, scratch: Path) -> dict[str, str]:
+    """Outside git, an empty repository stands in, so that the ignore rules of the folders above still hold."""
     project = find_project(folder)
-    git = Git(project.root)
-    if project.git and not _is_ignored(git, folder):
-        return [], git.environment
-    (scratch / "ignore").write_text("".join(f"{name}/\n" for name in (".*", *DEPENDENCIES)))
-    return ["-c", f"core.excludesFile={scratch / 'ignore'}"], git.environment | {"GIT_DIR": os.devnull}
-
-
-def _is_ignored(git: Git, folder: Path) -> bool:
+    git = Git(project.root if project.git or not folder.is_relative_to(root) else root)
+    for name in ("objects", "refs", "info"):
+        (scratch / name).mkdir()
+    (scratch / "HEAD").write_text("ref: refs/heads/main\n")
+    (scratch / "info/exclude").write_text("".join(f"{name}/\n" for name in (".*", *DEPENDENCIES)))
+    stand_in = {"GIT_DIR": str(scratch)}
+    git.environment |= {} if project.git else stand_in
     with suppress(GitError):
-        return folder != git.root and bool(git.run("check-ignore", "--no-index", str(folder)))
-    return False
+        # A folder that is itself ignored was asked for by name, so it counts as a project of its own.
+        if folder != git.root and git.run("check-ignore", "--no-index", str(folder)):
+            return git.environment | stand_in | {"GIT_WORK_TREE": str(folder)}
+    return git.environment
 
 
-async def _run(
-    start: list[str], pattern: str, paths: list[str], folder: Path, environment: Mapping[str, str], limit: int
-) -> list[Hit]:
+async def _run(pattern: str, paths: list[str], folder: Path, environment: Mapping[str, str], limit: int) -> list[Hit]:
     # Git ends a line at LF, so in a CRLF file a CR stands before the end.
     pattern = re.sub(r"(?<![\\\[])\$(?=$|[|)])", r"\\r?$", pattern)
     process = await asyncio.create_subprocess_exec(
-        *("git", *start, *_OPTIONS, "-e", pattern, "--", *paths),
+        *("git", "grep", *_OPTIONS, "-e", pattern, "--", *paths),
         cwd=folder,
         env={**environment, "LC_ALL": "C.UTF-8"},
         stdin=asyncio.subprocess.DEVNULL,

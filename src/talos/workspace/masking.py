@@ -11,6 +11,7 @@ from talos.workspace.secrets import content
 
 MASK = "[masked by talos]"
 SHORTEST = 6
+MAX_VALUES = 1000
 
 _NAME = re.compile(r"key|secret|token|pass(?!age)|pwd$|credential|auth(?!or)|salt|dsn|private", re.IGNORECASE)
 _ASSIGNMENT = re.compile(r"""(?<![\w.-])([\w.-]{1,100})["']?[ \t]*[=:][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))""")
@@ -18,7 +19,7 @@ _URL_PASSWORD = re.compile(r"://[^\s/:@]{0,200}:([^\s/@]{1,200})@")
 _ORDINARY = re.compile(r"[A-Za-z][a-z]{0,11}|[\d.]{1,7}|(https?://|[~.]*/[\w.-]+/|\$\{)\S*")
 """A word, a small number, an address or a path: masking these everywhere would garble innocent text."""
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z\d+/=]{16,}")
-_BARE = re.compile(r"^[\w+/=-]{16,}$", re.MULTILINE)
+_BARE = re.compile(r"^[\w+/-]{16,}=*$", re.MULTILINE)
 
 # Each opens with a literal, which the regex engine finds at the speed of a plain search.
 _SHAPES = [
@@ -78,7 +79,7 @@ def file_values(path: Path) -> set[str]:
         if value and value not in found and _NAME.search(name) and "=" in match[0] and name.isupper():
             found.add(match[0])
     public = _text(path.with_name(f"{path.name}.example"))
-    return {value for value in found if value not in public}
+    return {value for value in sorted(found, key=len)[:MAX_VALUES] if value not in public}
 
 
 def _values(name: str, value: str, *, by_name_only: bool) -> Iterator[str]:

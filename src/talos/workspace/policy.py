@@ -78,7 +78,7 @@ class Policy:
         kind: Literal["read", "write"] = "write" if writes else "read"
         for rule in self.rules():
             within = not rule.exact and not secret and path.is_relative_to(rule.subject)
-            if rule.kind in (kind, "write") and (within or rule.subject == str(path)):
+            if rule.kind in (kind, kind if secret else "write") and (within or rule.subject == str(path)):
                 return Verdict(secret=secret)
         exact = subject == path and (secret or not path.is_dir() or self.root.is_relative_to(path))
         return Verdict("ask", why, (Rule(kind, well_formed(str(subject)), exact),), secret=secret)
@@ -87,7 +87,8 @@ class Policy:
         below = path.relative_to(self.root) if path.is_relative_to(self.root) else path
         # Some file systems take .GIT for .git. Any of these may also be a link to a place with another name.
         named = any(part.casefold() in GUARDED for part in below.parts)
-        places = (*own_folders(), *((self.root / name).resolve() for name in (*GUARDED, ".talos/config.toml")))
+        ours = [own for own in own_folders() if below == path or own not in self.root.parents]
+        places = (*ours, *((self.root / name).resolve() for name in (*GUARDED, ".talos/config.toml")))
         git_settings = path.name == ".gitconfig" or path.parts[-2:] == ("git", "config")
         return named or git_settings or any(map(path.is_relative_to, places))
 

@@ -71,19 +71,14 @@ class Sandbox:
 
         needed = [path for path in (home, *_toolchains(), *_git_folders(self.root)) if is_covered(path)]
         mounts |= {path: ["--ro-bind", str(path)] for path in needed if path.exists()}
-        caches = [path.resolve() for path in (home / each for each in CACHES) if path.is_dir()]
-        overlays = {path: ["--overlay-src", str(path), "--tmp-overlay"] for path in caches}
-        variables = {"TMPDIR": "/tmp", "GIT_CONFIG_PARAMETERS": "'core.fsmonitor=false'"}
-        if not _accepts(program, *(word for path, how in overlays.items() for word in (*how, str(path)))):
-            overlays = {}
-        if (home / ".cache").resolve() not in overlays or "XDG_CACHE_HOME" in os.environ:
-            variables["XDG_CACHE_HOME"] = "/tmp/.cache"
-        if (home / ".npm").resolve() not in overlays:
-            variables["npm_config_cache"] = "/tmp/.cache/npm"
-        mounts |= overlays
+        overlays, variables = _caches(program, home)
+        variables |= {"TMPDIR": "/tmp", "GIT_CONFIG_PARAMETERS": "'core.fsmonitor=false'"}
+        mounts |= overlays | {Path("/dev"): ["--dev"], Path("/proc"): ["--proc"]}
         mounts[self.root] = ["--bind" if writable else "--ro-bind", str(self.root)]
         guarded = (*map(Path.resolve, guarded), *_git_folders(self.root))
-        mounts |= {path: ["--ro-bind", str(path)] for path in guarded if path.is_relative_to(self.root) and path.exists()}
+        mounts |= {
+            path: ["--ro-bind", str(path)] for path in guarded if path.is_relative_to(self.root) and path.exists()
+        }
 
         shown = (self.root, *needed)
         for path in map(Path.resolve, (*hidden, *(home / each for each in CREDENTIALS), *own_folders(), *_sockets())):
@@ -93,7 +88,7 @@ class Sandbox:
         skills = [path / "skills" for path in own_folders()]
         mounts |= {path: ["--ro-bind", str(path)] for path in skills if path.is_dir()}
 
-        words = [program, *_ISOLATION, *_DEVICES]
+        words = [program, *_ISOLATION]
         # A mount covers what was mounted below it before, so the shallow ones go first.
         for path in sorted(mounts, key=lambda path: len(path.parts)):
             words += [*mounts[path], str(path)]
@@ -111,6 +106,17 @@ class Sandbox:
             (self._folder / "tmp").mkdir()
             (self._folder / "hidden").write_text(PLACEHOLDER)
         return self._folder
+
+
+def _caches(program: str, home: Path) -> tuple[dict[Path, list[str]], dict[str, str]]:
+    """Mounts that make the caches seem writable, and variables that move those for which this cannot be done."""
+    movable = {"XDG_CACHE_HOME": ".cache", "npm_config_cache": ".npm"}
+    places = {name: (home / os.environ.get(name, usual)).resolve() for name, usual in movable.items()}
+    caches = [path.resolve() for path in (*places.values(), *(home / each for each in CACHES)) if path.is_dir()]
+    overlays = {path: ["--overlay-src", str(path), "--tmp-overlay"] for path in caches}
+    if not _accepts(program, *(word for path, how in overlays.items() for word in (*how, str(path)))):
+        overlays = {}
+    return overlays, {name: f"/tmp/{usual}" for name, usual in movable.items() if places[name] not in overlays}
 
 
 def _toolchains() -> Iterator[Path]:

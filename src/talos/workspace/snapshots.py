@@ -29,7 +29,7 @@ REBUILD_SECONDS = 7 * 86_400
 """Sooner than the user's git may prune a borrowed object, which is two weeks."""
 
 _NO_FILE = b"0 " + b"0" * 40
-_CONFIG = "[core]\nrepositoryformatversion = 0\nautocrlf = false\nsafecrlf = false\nsplitIndex = false\n"
+_CONFIG = "[core]\nautocrlf = false\nsafecrlf = false\nsplitIndex = false\n"
 _CONFIG += "ignoreStat = false\nsparseCheckout = false\ncompression = 1\n[pack]\nwindow = 0\n[index]\nskipHash = true\n"
 _CONVERTS = re.compile(rb"^[^#\n]*\s(text|eol|crlf|filter|ident|working-tree-encoding)\b", re.MULTILINE)
 _CACHES = (".venv", ".tox", ".nox", ".cache", ".*_cache", ".next", ".gradle", *DEPENDENCIES)
@@ -66,10 +66,14 @@ def changes_since(project: Project, tree: str, at: float, contents: Contents) ->
         ]
         # A file also appears when an ignore rule goes. It is the user's, and an undo must not delete it.
         moved = {change.before for change in changes}
-        changes = [each for each in changes if each.before or each.after in moved or _is_new(contents.path(each.path), at)]
+        changes = [
+            each for each in changes if each.before or each.after in moved or _is_new(contents.path(each.path), at)
+        ]
         if hashes := {state[7:] for each in changes for state in (each.before, each.after) if is_kept(state)}:
             pack = str(contents.prepared() / "pack" / "pack")
-            shadow.git("pack-objects", "-q", "--no-reuse-delta", pack, feed="".join(f"{each}\n" for each in hashes).encode())
+            shadow.git(
+                "pack-objects", "-q", "--no-reuse-delta", pack, feed="".join(f"{each}\n" for each in hashes).encode()
+            )
         return tuple(changes)
 
 
@@ -88,7 +92,9 @@ class _Shadow:
         environment = {f"GIT_{name}": str(self._folder / place) for name, place in places.items()}
         environment["GIT_WORK_TREE"] = str(self._project.root)
         command = ["git", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}", *arguments]
-        started = Command(self._project.root).execute(command, istream=subprocess.PIPE, as_process=True, env=environment)
+        started = Command(self._project.root).execute(
+            command, istream=subprocess.PIPE, as_process=True, env=environment
+        )
         try:
             output, complaint = started.communicate(feed, TIMEOUT)
         except subprocess.TimeoutExpired:
@@ -100,10 +106,9 @@ class _Shadow:
     def rebuild(self) -> str:
         folder, root = self._folder, self._project.root
         shutil.rmtree(folder, ignore_errors=True)
-        for name in ("objects/info", "refs", "info"):
-            (folder / name).mkdir(parents=True)
-        (folder / "HEAD").write_text("ref: refs/heads/main\n")
-        (folder / "config").write_text(_CONFIG)
+        (folder / "info").mkdir(parents=True)
+        self.git("init", "--template=", "--object-format=sha1")
+        (folder / "config").write_bytes((folder / "config").read_bytes() + _CONFIG.encode())
         (folder / "info/attributes").write_text("* -text -eol -filter -ident -working-tree-encoding\n")
         ignored = b"" if self._project.git else "".join(f"{name}/\n" for name in _CACHES).encode()
         tracked: list[bytes] = []
@@ -119,6 +124,7 @@ class _Shadow:
 
     def snapshot(self, tracked: list[bytes] | None = None) -> str:
         """`tracked` are files to take although they may be ignored."""
+        (self._folder / "index.lock").unlink(missing_ok=True)  # left by a killed git: our own lock is held
         with ThreadPoolExecutor(1) as pool:
             listing = pool.submit(self._untracked)
             fields = self.git("diff-files", "-z", "--name-status", "--ignore-submodules=dirty").split(b"\0")
@@ -176,7 +182,9 @@ class _Shadow:
         files = [git.root / os.fsdecode(listing[listing.rindex(b"\t", 0, end) + 1 : end]) for end in ends]
         converts = any(_CONVERTS.search(_bytes(path)) for path in (attributes, git.root / ".gitattributes", *files))
         special = r"(?m)^(core\.(autocrlf=(?!false)|attributesfile=)|(core\.splitindex|index\.sparse)=true)"
-        plain = not (converts or re.search(special, git.run("config", "--list")) or re.search(rb"\0[^H]|\0H 16", listing))
+        plain = not (
+            converts or re.search(special, git.run("config", "--list")) or re.search(rb"\0[^H]|\0H 16", listing)
+        )
         if plain and hashing == "sha1" and index.exists():
             shutil.copy2(index, self._folder / "index")
             return [], _bytes(excludes)

@@ -12,7 +12,8 @@ from talos.workspace.masking import file_values
 from talos.workspace.secrets import SUSPECT, has_secrets
 
 MAX_FOLDERS = 20_000
-GUARDED = (".git", ".talos", ".mcp.json")
+SETTINGS = (".talos", ".mcp.json")
+GUARDED = (".git", *SETTINGS)
 """Whoever writes to these can make git or talos run code."""
 _FOREIGN = ("node_modules", "site-packages", "__pycache__")
 _SETTLED_NS = 2_000_000_000
