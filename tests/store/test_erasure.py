@@ -4,6 +4,7 @@ import sqlite3
 import pytest
 
 from talos.store import chats, erasure, log, originals
+from talos.store.database import Database
 from tests.store.seeding import database, exchange, seed, stored_bytes, version
 
 db = pytest.fixture(database)
@@ -39,24 +40,43 @@ async def test_no_byte_of_a_deleted_chat_stays_in_any_file(db, project):
     assert await found(db, "unrelated") == {kept}
 
 
-@pytest.mark.parametrize("seed_number", range(3))
-async def test_chats_that_grew_side_by_side_are_erased_one_by_one(db, project, seed_number):
-    chance = random.Random(seed_number)
+@pytest.mark.parametrize("large", [False, True])
+async def test_chats_that_grew_side_by_side_are_erased_one_by_one(tmp_path, project, monkeypatch, large):
+    if large:
+        monkeypatch.setattr(erasure, "QUICK_VACUUM_BYTES", 0)
+    chance, db = random.Random(1), Database(tmp_path / "talos.db")
     ids = [await seed(db, project) for _ in range(8)]
 
     def word(chat):
         return f"{chance.randrange(10**6)}q{chat}zqx{chat}q0"
 
     while len(ids) > 1:
-        for _ in range(25):
+        for _ in range(100):
             chat = chance.choice(ids)
-            await seed(db, project, " ".join(word(chat) for _ in range(chance.choice([1, 5, 30, 400]))), chat=chat)
-            if chance.random() < 0.3:
+            await seed(
+                db, project, " ".join(word(chat) for _ in range(chance.choice([1, 5, 10, 30, 60, 400]))), chat=chat
+            )
+            if chance.random() < 0.1:
                 await index(db)
         doomed = ids.pop(chance.randrange(len(ids)))
         assert await delete(db, doomed)
+        if large:
+            await db.close()
+            db = Database(db.path)
         assert stored_bytes(db).count(f"zqx{doomed}q0".encode()) == 0
     await db.run(lambda connection: connection.execute("INSERT INTO log_index (log_index) VALUES ('integrity-check')"))
+    await db.close()
+
+
+async def test_a_large_store_is_vacuumed_only_by_the_last_to_close_it(tmp_path, project, monkeypatch):
+    monkeypatch.setattr(erasure, "QUICK_VACUUM_BYTES", 0)
+    first, second = Database(tmp_path / "talos.db"), Database(tmp_path / "talos.db")
+    await seed(second, project, "kept")
+    await delete(first, await seed(first, project, "bulk " * 200_000))
+    await first.close()
+    assert first.path.stat().st_size > 1_000_000
+    await second.close()
+    assert first.path.stat().st_size < 500_000
 
 
 async def test_deleting_one_chat_leaves_the_others_indexed(db, project):

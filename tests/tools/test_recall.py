@@ -1,4 +1,5 @@
 import asyncio
+import hashlib
 import re
 
 import pytest
@@ -50,9 +51,22 @@ async def test_pages_fit_the_cap_and_add_up_to_the_original(recall, cap):
     assert whole == OUTPUT
 
 
+async def test_capped_output_opens_by_the_start_of_its_hash(recall, db, project):
+    blob = await db.run(log.put_blob, 1, f"{OUTPUT}pelican")
+    await seed(db, project, Notice("shell", f'line 0 [left out: recall(id="{blob[:12]}", offset=7)]', "ls"), chat=1)
+    assert (await call(recall, id=blob[:12], offset=-7)).text.splitlines()[1] == "pelican"
+    assert (await call(recall, query="pelican")).text.startswith("#6 notice")
+    assert (await call(recall, id=hashlib.sha256(OUTPUT.encode()).hexdigest()[:12])).text.startswith("#5 result")
+
+
 async def test_a_query_with_an_id_gives_several_places_in_that_message(recall):
     lines = (await call(recall, id=5, query="build")).text.splitlines()
     assert len(lines) == 9 and all(line.startswith("#5 ") for line in lines[:-1])
+
+
+@pytest.mark.parametrize("id", ["none", 0, 5, 99])
+async def test_an_id_that_leads_nowhere_does_not_hide_a_match(recall, id):
+    assert (await call(recall, query="staging", id=id)).text.startswith("#2 user")
 
 
 async def test_matches_fit_a_small_cap(recall):

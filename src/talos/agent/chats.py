@@ -13,6 +13,7 @@ from talos.core.entries import Entry
 from talos.core.errors import TalosError
 from talos.store import chats, erasure, forks, originals
 from talos.store.chats import ChatInfo
+from talos.workspace import checkpoints
 
 if TYPE_CHECKING:
     from talos.agent.session import Session
@@ -38,6 +39,10 @@ class Chats:
         """Make all that has been said since the last call searchable. What is done stays done if this is cancelled."""
         await originals.catch_up(self._db, "log_index", chats.among(None if everywhere else self._root), progress)
 
+    async def index_open(self) -> None:
+        """The same for the open chat alone. Done after each compaction, it keeps `recall` from ever waiting long."""
+        await originals.catch_up(self._db, "log_index", chats.only(self._session.chat or 0))
+
     async def search(self, query: str, everywhere: bool = False, limit: int = 50) -> Sequence[ChatInfo]:
         """In titles, and in the text as far as `index` has got."""
         return await self._db.read(chats.find, None if everywhere else self._root, query, limit)
@@ -58,7 +63,9 @@ class Chats:
 
     async def fork(self, id: int, at: int | None = None) -> int:
         """Copy a chat, up to entry `at`, into this project. Returns the copy's id."""
-        return await forks.fork(self._db, id, at, self._root)
+        copy = await forks.fork(self._db, id, at, self._root)
+        await asyncio.to_thread(checkpoints.share, id, copy)
+        return copy
 
     async def move(self, id: int) -> None:
         """Bring a chat into this project."""
@@ -82,6 +89,7 @@ class Chats:
         if self._session.chat in ids:
             raise TalosError(f"Chat {self._session.chat} is open. Start a new chat, and delete it from there.")
         for chat in [await self.get(id) for id in dict.fromkeys(ids)]:
+            await asyncio.to_thread(checkpoints.forget, chat.project, chat.id)
             await self._db.step(erasure.hide, chat.id)
         return await self.finish_deletions()
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 import msgspec
 
-from talos.core.entries import Entry, Notice, Rewrite, Version
+from talos.core.entries import Notice, Rewrite, Version
 from talos.core.messages import Attachment, Message, Part, Text, ToolCall, ToolResult
 from talos.documents.display import one_line, safe
 from talos.store import chats, log, originals
@@ -27,10 +27,12 @@ def _json_lines(connection: Connection, chat: chats.ChatInfo) -> Iterator[str]:
     about = {"id": chat.id, "title": chat.title, "project": one_line(str(chat.project)), "created": chat.created}
     yield _json({"type": "chat", **about})
     for id in range(1, log.head(connection, chat.id) + 1):
-        if entry := log.get(connection, chat.id, id):
-            results = entry.payload.results if isinstance(entry.payload, Message) else ()
-            whole = {"output": originals.text(connection, chat.id, entry)} if results and results[0].blob else {}
+        if entry := originals.intact(connection, chat.id, id):
+            blob = originals.blob_of(connection, chat.id, entry)
+            whole = {"output": log.get_blob(connection, chat.id, blob)} if blob else {}
             yield _json({"type": "entry", **msgspec.structs.asdict(entry), **whole})
+        else:
+            yield _json({"type": "damaged", "id": id})
 
 
 def _json(value: object) -> str:
@@ -44,7 +46,10 @@ def _markdown(connection: Connection, chat: chats.ChatInfo) -> Iterator[str]:
     yield safe(f"# {chat.title or f'Chat {chat.id}'}\n\nChat {chat.id} in {chat.project}, {_when(chat.created)}.\n")
     speaker = ""
     facts: tuple[str, ...] = ()
-    for entry in _standing(connection, chat.id):
+    for id in _standing(connection, chat.id):
+        if not (entry := originals.intact(connection, chat.id, id)):
+            yield f"\n> Entry {id} is damaged.\n"
+            continue
         blocks = []
         match entry.payload:
             case Message(role=role, parts=parts):
@@ -52,8 +57,8 @@ def _markdown(connection: Connection, chat: chats.ChatInfo) -> Iterator[str]:
                     speaker = "user" if role == "user" else "assistant"
                     blocks.append(f"## {speaker.title()}, {_when(entry.at)}")
                 blocks += (_part(connection, chat.id, part) for part in parts)
-            case Notice(kind="shell", subject=command, text=text):
-                blocks.append(_folded(f"The user ran {command}", _fenced(text)))
+            case Notice(kind="shell", subject=command):
+                blocks.append(_folded(f"The user ran {command}", _fenced(originals.text(connection, chat.id, entry))))
             case Notice(kind="fact", text=text):
                 blocks.append(_quoted(text))
             case Rewrite(facts=kept) if kept != facts:
@@ -64,10 +69,14 @@ def _markdown(connection: Connection, chat: chats.ChatInfo) -> Iterator[str]:
         yield from (safe(f"\n{block}\n") for block in blocks if block)
 
 
-def _standing(connection: Connection, chat: int) -> Iterator[Entry]:
-    """Oldest first. Only the ids are held, since a long chat's entries would fill the memory."""
-    ids = [entry.id for entry in log.backwards(connection, chat, log.head(connection, chat))]
-    return filter(None, (log.get(connection, chat, id) for id in reversed(ids)))
+def _standing(connection: Connection, chat: int) -> list[int]:
+    """The ids of the entries that were not rewound, oldest first."""
+    parents = dict(connection.execute("SELECT id, parent FROM entries WHERE chat = ? AND parent != id - 1", (chat,)))
+    ids, id = [], log.head(connection, chat)
+    while id > 0:
+        ids.append(id)
+        id = min(parents.get(id, id), id - 1)
+    return ids[::-1]
 
 
 def _part(connection: Connection, chat: int, part: Part) -> str:

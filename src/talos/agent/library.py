@@ -17,6 +17,7 @@ from talos.store import library
 from talos.store.library import Document, Passage
 from talos.store.memory import shelf
 from talos.store.terms import cut
+from talos.tools.wording import counted
 from talos.workspace.files import list_files
 from talos.workspace.secrets import is_secret
 
@@ -40,7 +41,7 @@ class Added(Frozen, frozen=True):
     def summary(self) -> str:
         others = {"unchanged": self.unchanged, "skipped": len(self.skipped), "left out as secret": len(self.secrets)}
         rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
-        return f"{self.added:,} document{'s' * (self.added != 1)} added{rest}."
+        return f"{counted(self.added, 'document')} added{rest}."
 
 
 class Library:

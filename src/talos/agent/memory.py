@@ -71,7 +71,8 @@ class Memory:
                         raise
                     return replace(done, warning=f"It stopped early. {error}")
                 done = await self._db.step(groomings.apply, self._root, done, [each.id for each in batch], changes)
-            unread = len(batches) == grooming.MAX_REQUESTS and await self._db.read(groomings.unread, self._root, done)
+            full = len(batches) == grooming.MAX_REQUESTS
+            unread = await self._db.read(groomings.unread, self._root, done) if full else 0
             return replace(done, warning=f"{unread:,} entries wait for the next grooming." if unread else "")
 
     async def last_grooming(self) -> Grooming | None:
@@ -112,7 +113,9 @@ def _next_time(schedule: str, after: float) -> float:
     from cronsim import CronSim, CronSimError
 
     try:
-        return next(CronSim(schedule, datetime.fromtimestamp(after))).timestamp()
+        times = (each.timestamp() for each in CronSim(schedule, datetime.fromtimestamp(after)))
+        # In the hour that is repeated when clocks go back, a later local time can be an earlier moment.
+        return next(each for each in times if each > after)
     except (CronSimError, StopIteration) as error:
         raise TalosError(
             f'groom_schedule "{schedule}" is no cron expression ({str(error).lower() or "it is never due"}). '

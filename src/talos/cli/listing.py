@@ -5,14 +5,16 @@ import time
 from argparse import ArgumentParser, Namespace, _SubParsersAction
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from talos.cli.arguments import chat_options, whole_number
+from talos.cli.arguments import whole_number
+from talos.cli.opening import open_settings
 from talos.cli.output import note, out_json, table
 from talos.documents.display import one_line
 
 if TYPE_CHECKING:
-    from talos.agent.chat import Chat
+    from talos.agent.session import Session
 
 
 def add_listing(parser: ArgumentParser, things: str) -> "_SubParsersAction[ArgumentParser]":
@@ -29,12 +31,16 @@ def add_listing(parser: ArgumentParser, things: str) -> "_SubParsersAction[Argum
 
 
 @asynccontextmanager
-async def open_store(args: Namespace) -> AsyncIterator["Chat"]:
-    """A chat that stays empty. No stored one is opened, so one that is damaged is not in the way."""
-    from talos.agent.chat import Chat
+async def open_store(args: Namespace) -> AsyncIterator["Session"]:
+    """A session without a chat or a model, so that neither a damaged chat nor a dead server is in the way."""
+    from talos.agent.session import Session
 
-    async with await Chat.open(**chat_options(args)) as chat:
-        yield chat
+    project, settings = open_settings(args)
+    session = Session(project, {}, replace(settings, model=None), interactive=False)
+    try:
+        yield session
+    finally:
+        await session.close()
 
 
 def show(

@@ -12,7 +12,7 @@ from talos.core.entries import Entry
 from talos.core.errors import TalosError
 from talos.core.messages import Frozen, Message
 from talos.documents.display import one_line
-from talos.store import log, memory, search
+from talos.store import log, memory, originals, search
 from talos.store.search import Among
 from talos.store.snippets import Snippet
 from talos.store.terms import fold, words
@@ -41,6 +41,10 @@ class ChatInfo(Frozen, frozen=True):
 def among(root: Path | None) -> Among:
     """One project's chats, or all. A chat has no project while it is being forked or deleted."""
     return Among("chats", "project = ?", (os.fsencode(root),)) if root else Among("chats", "project != x''")
+
+
+def only(chat: int) -> Among:
+    return Among("chats", "id = ?", (chat,))
 
 
 def listed(connection: Connection, root: Path | None, limit: int, offset: int = 0) -> list[ChatInfo]:
@@ -87,7 +91,7 @@ def sent(connection: Connection, root: Path, limit: int) -> list[str]:
     query = "SELECT id FROM entries WHERE chat = ? AND kind = 'user' ORDER BY id DESC LIMIT ?"
     for chat in listed(connection, root, limit):
         for (id,) in connection.execute(query, (chat.id, limit - len(texts))).fetchall():
-            entry = log.get(connection, chat.id, id)
+            entry = originals.intact(connection, chat.id, id)
             if entry and isinstance(entry.payload, Message) and entry.payload.text:
                 texts.setdefault(entry.payload.text)
     return list(texts)

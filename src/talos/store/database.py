@@ -6,7 +6,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeAlias, TypeVar
 
@@ -59,6 +59,10 @@ class Database:
 
     async def close(self) -> None:
         await self._reader.close()
+        if self._writer.connection:
+            # If it fails, as it does while another process has the file open, it is left for the next close.
+            with suppress(TalosError):
+                await self.run(_vacuum_alone)
         await self._writer.close()
 
 
@@ -67,14 +71,14 @@ class _Worker:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._connection: sqlite3.Connection | None = None
+        self.connection: sqlite3.Connection | None = None
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
 
     async def run(self, query: Callable[[sqlite3.Connection], T]) -> T:
         def work() -> T:
             try:
-                self._connection = self._connection or _open(self._path)
-                return query(self._connection)
+                self.connection = self.connection or _open(self._path)
+                return query(self.connection)
             except (sqlite3.Error, OSError) as error:
                 raise TalosError(_explain(error, self._path)) from error
             except OverflowError as error:
@@ -83,9 +87,9 @@ class _Worker:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
     async def close(self) -> None:
-        if self._connection:
+        if self.connection:
             await self.run(sqlite3.Connection.close)
-            self._connection = None
+            self.connection = None
         self._thread.shutdown(wait=False)
 
 
@@ -113,6 +117,22 @@ def patience(connection: sqlite3.Connection, milliseconds: int) -> Iterator[None
         yield
     finally:
         connection.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+
+
+def vacuum(connection: sqlite3.Connection) -> None:
+    """Write the file afresh if chats have been deleted. It holds the write lock for a time that grows with the file.
+
+    secure_delete zeroes a deleted row, but not the copies that stayed in the slack of pages when the row moved.
+    """
+    if erased := connection.execute("SELECT chat FROM erased").fetchall():
+        connection.execute("VACUUM")
+        connection.executemany("DELETE FROM erased WHERE chat = ?", erased)
+
+
+def _vacuum_alone(connection: sqlite3.Connection) -> None:
+    if connection.execute("SELECT 1 FROM erased").fetchall():
+        connection.executescript("PRAGMA busy_timeout = 0; PRAGMA locking_mode = EXCLUSIVE")
+        vacuum(connection)
 
 
 def _open(path: Path) -> sqlite3.Connection:
@@ -156,6 +176,8 @@ def _explain(error: Exception, path: Path) -> str:
         way_out = "It is damaged, and has been left as it is. Move it aside to start afresh, or try `sqlite3 .recover`."
     elif name.startswith("SQLITE_BUSY"):
         way_out = "Another program has kept it locked. Close that program and try again."
+    elif name.startswith("SQLITE_CONSTRAINT"):
+        way_out = "Another talos may have deleted what this one was working on."
     else:
         way_out = "Check that its disk has room and its folder is writable, or set TALOS_HOME to another folder."
     return f"Could not use {path}: {error}. {way_out}"

@@ -8,8 +8,8 @@ import os
 import time
 from sqlite3 import Connection
 
-from talos.store import chats, search
-from talos.store.database import Database, patience
+from talos.store import search
+from talos.store.database import Database, patience, vacuum
 from talos.store.library import ABANDONED_SECONDS
 from talos.store.originals import INDEXES
 from talos.store.search import Index
@@ -18,17 +18,20 @@ MERGE_PAGES = 40
 WORN_BYTES = 1_000
 """Each full merge adds two levels, of two bytes each, to an index's structure record. SQLite 3.40 never removes
 them, and at 2,000 levels calls the index damaged."""
+QUICK_VACUUM_BYTES = 16_000_000
+"""A larger store is vacuumed when the last talos closes it, where that holds up no turn."""
 FLUSH_TRIES = 50
 
 
 def hide(connection: Connection, id: int) -> None:
-    query = "UPDATE chats SET project = x'', title = '', updated = 0 WHERE id = ?"
-    connection.execute(query, (chats.get(connection, id).id,))
+    connection.execute("UPDATE chats SET project = x'', title = '', updated = 0 WHERE id = ?", (id,))
 
 
 async def erase_hidden(db: Database) -> bool:
     """Erase the deleted chats, and forks that never finished. False if old text may still be in the write-ahead log."""
     hidden = await db.run(_hidden)
+    if not hidden:
+        return True
     for chat in hidden:
         await db.repeat(_remove_some, chat)
     for index in INDEXES:
@@ -36,7 +39,8 @@ async def erase_hidden(db: Database) -> bool:
             await _scrub(db, index, indexed)
     for chat in hidden:
         await db.step(_remove_chat, chat)
-    return not hidden or await _flush(db)
+    await db.run(_vacuum_if_quick)
+    return await _flush(db)
 
 
 def _hidden(connection: Connection) -> list[int]:
@@ -56,6 +60,14 @@ def _remove_some(connection: Connection, chat: int) -> bool:
 
 def _remove_chat(connection: Connection, chat: int) -> None:
     connection.execute("DELETE FROM chats WHERE id = ?", (chat,))
+    connection.execute("INSERT OR IGNORE INTO erased VALUES (?)", (chat,))
+
+
+def _vacuum_if_quick(connection: Connection) -> None:
+    query = "SELECT * FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+    [(pages, free, size)] = connection.execute(query).fetchall()
+    if (pages - free) * size <= QUICK_VACUUM_BYTES:
+        vacuum(connection)
 
 
 async def _scrub(db: Database, index: Index, owners: list[int]) -> None:

@@ -1,12 +1,13 @@
 """Copying a chat. Entries keep their ids, because notes and versions cite them."""
 
+import asyncio
 import os
 import time
 from pathlib import Path
 from sqlite3 import Connection
 
 from talos.core.errors import TalosError
-from talos.store import chats, log
+from talos.store import chats, erasure, log, originals
 from talos.store.database import Database
 
 ENTRIES_A_STEP = 100
@@ -16,11 +17,15 @@ SUFFIX = " (fork)"
 async def fork(db: Database, source: int, at: int | None, root: Path) -> int:
     """A new chat in that project, with the entries up to `at`. It is listed only once it is whole."""
     id, last = await db.step(_begin, source, at)
-    for first in range(1, last + 1, ENTRIES_A_STEP):
-        await db.step(_copy, source, id, first, min(first + ENTRIES_A_STEP - 1, last))
-    for blob in await db.read(_blobs, id):
-        await db.step(_copy_blob, source, id, blob)
-    await db.step(_finish, source, id, last, root)
+    try:
+        for first in range(1, last + 1, ENTRIES_A_STEP):
+            await db.step(_copy, source, id, first, min(first + ENTRIES_A_STEP - 1, last))
+        for blob in await db.read(_blobs, source, last):
+            await db.step(_copy_blob, source, id, blob)
+        await db.step(_finish, source, id, last, root)
+    except BaseException:
+        await asyncio.shield(db.step(erasure.hide, id))
+        raise
     return id
 
 
@@ -38,13 +43,12 @@ def _copy(connection: Connection, source: int, id: int, first: int, last: int) -
     connection.execute(f"INSERT INTO entries {query}", (id, source, first, last))
 
 
-def _blobs(connection: Connection, id: int) -> list[str]:
+def _blobs(connection: Connection, source: int, last: int) -> set[str]:
     """Only those that the copied entries name: later output is no part of the fork."""
-    query = """
-        SELECT DISTINCT json_extract(CAST(payload AS TEXT), '$.parts[0].blob') AS hash
-        FROM entries WHERE chat = ? AND kind = 'tool' AND hash IS NOT NULL
-    """
-    return [hash for (hash,) in connection.execute(query, (id,))]
+    query = "SELECT id FROM entries WHERE chat = ? AND id <= ? AND (kind = 'notice' OR instr(payload, ?))"
+    ids = connection.execute(query, (source, last, b'"blob":')).fetchall()
+    entries = filter(None, (originals.intact(connection, source, id) for (id,) in ids))
+    return {blob for entry in entries if (blob := originals.blob_of(connection, source, entry))}
 
 
 def _copy_blob(connection: Connection, source: int, id: int, blob: str) -> None:

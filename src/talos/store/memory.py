@@ -41,7 +41,8 @@ def shelf(root: Path, shared: bool) -> bytes:
 def listed(
     connection: Connection, root: Path, limit: int | None = None, order: str = "updated DESC"
 ) -> list[Remembered]:
-    return _select(connection, f"{VISIBLE} ORDER BY {order} LIMIT ?", os.fsencode(root), limit or -1)
+    # The plus keeps SQLite on the index by time, so that a page does not sort them all.
+    return _select(connection, f"+{VISIBLE} ORDER BY {order} LIMIT ?", os.fsencode(root), limit or -1)
 
 
 def find(connection: Connection, root: Path, query: str, limit: int) -> list[Remembered]:

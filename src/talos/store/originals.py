@@ -1,10 +1,13 @@
 """The full text of a chat's entries, and the indexes of it, which are brought up to date only for a search."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from sqlite3 import Connection
 
 from talos.core.entries import Entry, Notice, Version
+from talos.core.errors import TalosError
 from talos.core.messages import Message, Part, ToolCall, ToolResult, plain
 from talos.documents.display import well_formed
 from talos.store import log, search
@@ -22,14 +25,45 @@ _LAST: dict[Index, str] = {
 INDEXES = tuple(_WANTED)
 
 
+def intact(connection: Connection, chat: int, id: int) -> Entry | None:
+    """None for a damaged entry too, which must not keep all the others from being searched or saved."""
+    with suppress(TalosError):
+        return log.get(connection, chat, id)
+    return None
+
+
 def text(connection: Connection, chat: int, entry: Entry) -> str:
     """All that an entry says, with capped output in full."""
     match entry.payload:
         case Message(parts=parts):
             return "\n\n".join(filter(None, (part_text(connection, chat, part) for part in parts)))
-        case Version(summary=said) | Notice(text=said):
+        case Notice(text=said):
+            blob = blob_of(connection, chat, entry)
+            return log.get_blob(connection, chat, blob) if blob else said
+        case Version(summary=said):
             return said
     return ""
+
+
+def blob_of(connection: Connection, chat: int, entry: Entry) -> str | None:
+    """The hash of its full text, if it was capped. The output of the user's command names it only in its text."""
+    match entry.payload:
+        case Message(results=(result,)):
+            return result.blob
+        case Notice(kind="shell", text=said) if named := re.search(r'recall\(id="([0-9a-f]{8,})"', said):
+            return _whole_hash(connection, chat, named[1])
+    return None
+
+
+def with_blob(connection: Connection, chat: int, start: str) -> int | None:
+    """The id of the last entry whose blob's hash starts so."""
+    if blob := _whole_hash(connection, chat, start):
+        query = "SELECT id FROM entries WHERE chat = ? AND +kind IN ('tool', 'notice') AND instr(payload, ?)"
+        with closing(connection.execute(f"{query} ORDER BY id DESC", (chat, start[:8].encode()))) as candidates:
+            for (id,) in candidates:
+                if (entry := intact(connection, chat, id)) and blob_of(connection, chat, entry) == blob:
+                    return int(id)
+    return None
 
 
 def part_text(connection: Connection, chat: int, part: Part) -> str:
@@ -74,7 +108,7 @@ def _batches(connection: Connection, index: Index, chat: int, mark: int, last: i
     query = f"SELECT id FROM entries WHERE chat = ? AND id BETWEEN ? AND ? AND {_WANTED[index]} ORDER BY id"
     batch, size = [], 0
     for (id,) in connection.execute(query, (chat, _item(chat, mark), last)).fetchall():
-        entry = log.get(connection, chat, id)
+        entry = intact(connection, chat, id)
         if entry is None or _is_noise(entry):
             continue
         for row in search.rows(chat, id, text(connection, chat, entry)):
@@ -101,6 +135,12 @@ def _store(connection: Connection, index: Index, chat: int, mark: int, passages:
     search.add(connection, index, [passage for passage in passages if passage.rowid >= row[0]])
     connection.execute("INSERT OR REPLACE INTO indexed VALUES (?, ?, ?)", (chat, index, max(row[0], reached)))
     return True
+
+
+def _whole_hash(connection: Connection, chat: int, start: str) -> str | None:
+    query = "SELECT min(hash) FROM blobs WHERE chat = ? AND hash BETWEEN ? AND ?"
+    found: str | None = connection.execute(query, (chat, start, f"{start}g")).fetchone()[0]
+    return found
 
 
 def _item(chat: int, mark: int) -> int:

@@ -138,7 +138,8 @@ class _Finder:
         if len(self.found) >= self._limit or (expression, literal) in self._tried:
             return
         self._tried.add((expression, literal))
-        conditions = {f"{self._index} MATCH ?": expression, "instr(lower(title || text), lower(?))": spaced(literal)}
+        holds = "instr(lower(title || text), lower(?))" if expression else "instr(text, ?)"
+        conditions = {f"{self._index} MATCH ?": expression, holds: spaced(literal)}
         given = {condition: value for condition, value in conditions.items() if value}
         score = f"bm25({self._index}, 4.0, 1.0, 1.0)" if expression else "0"
         query = f"""

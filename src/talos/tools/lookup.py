@@ -20,6 +20,8 @@ MATCHES = 5
 """Of each kind."""
 SHORT = 400
 """A memory up to this length is given whole, which saves a call to open it."""
+ID = re.compile(r"([dmc])([0-9]{1,9})(?:\.([0-9]{1,9}))?")
+"""A document and its page, a memory, or a chat and the entry of its summary."""
 
 
 class Arguments(Frozen, frozen=True):
@@ -38,9 +40,11 @@ class Lookup:
 
     async def prepare(self, arguments: str) -> Action:
         given = parse(arguments, Arguments)
-        if id := given.id.strip():
+        id, query = given.id.strip(), given.query.strip()
+        # Small models fill in every argument, so beside a query an id counts only if it has the form of one.
+        if id and (not query or ID.fullmatch(id)):
             return Action(Harmless(), id, partial(self._open, id, given.offset))
-        if query := given.query.strip():
+        if query:
             return Action(Harmless(), query, partial(self._search, query))
         raise ToolError("Give a query to search for, or the id of a match to open.")
 
@@ -81,7 +85,7 @@ class Lookup:
 
     def _original(self, connection: Connection, id: str) -> tuple[str, str]:
         """A heading and the text."""
-        found = re.fullmatch(r"([dmc])([0-9]{1,9})(?:\.([0-9]{1,9}))?", id)
+        found = ID.fullmatch(id)
         if not found:
             named = memory.get(connection, self._root, id)
             return _memory_heading(named), named.text

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from talos.core.errors import ToolError
+from talos.tools.wording import counted
 
 FOOTER = 100
 """Characters kept for the line that says how to go on."""
@@ -34,4 +35,4 @@ def listing(lines: Sequence[str], footer: str, cap: int) -> tuple[str, str]:
     for line in lines[1:]:
         if sum(map(len, kept)) + len(kept) + len(line) <= room:
             kept.append(line)
-    return "\n".join([*kept, footer]), f"{len(kept)} match{'es' * (len(kept) != 1)}"
+    return "\n".join([*kept, footer]), counted(len(kept), "match", "matches")

@@ -10,7 +10,7 @@ from talos.core.entries import Entry, Notice, Version
 from talos.core.errors import ToolError
 from talos.core.messages import Frozen, Message, Trace
 from talos.core.tools import Action, Grant, Harmless, Output
-from talos.store import log, originals, search
+from talos.store import chats, log, originals, search
 from talos.store.database import Database
 from talos.tools.arguments import parse, spec
 from talos.tools.paging import listing, page
@@ -20,7 +20,7 @@ MATCHES = 8
 
 class Arguments(Frozen, frozen=True):
     query: str = ""
-    id: int | str = ""
+    id: str | int = ""
     offset: int = 0
 
 
@@ -38,21 +38,36 @@ class Recall:
             query, id = "", query
         if not id and not query:
             raise ToolError("Give a query to search for, or the id of a message to open.")
-        found = re.fullmatch(r"#?([0-9]{1,7})(?:\.([1-9][0-9]?))?", id)
-        if id and not found:
-            raise ToolError(f"`{id[:40]}` is no id. An id is a number, such as 41 for #41; search with query for one.")
-        entry, image = (int(found[1]), int(found[2] or 1)) if found else (0, 0)
+        entry, image = await self._find(id)
         if query:
             return Action(Harmless(), query, partial(self._search, query, entry))
+        if not entry:
+            raise ToolError(f"`{id[:40]}` is no id of this chat. Search with query to find one, such as 41 for #41.")
         return Action(Harmless(), f"#{entry}", partial(self._open, entry, image, given.offset))
+
+    async def _find(self, id: str) -> tuple[int, int]:
+        """The entry, 0 if none, and which of its images. Capped output is named by the start of its hash."""
+        if found := re.fullmatch(r"#?([0-9]{1,7})(?:\.([1-9][0-9]?))?", id):
+            return int(found[1]), int(found[2] or 1)
+        if len(id) >= 8 and (entry := await self._db.read(originals.with_blob, self._chat() or 0, id)):
+            return entry, 1
+        return 0, 0
 
     async def _search(self, query: str, entry: int, grant: Grant) -> Output:
         chat = self._chat() or 0
-        await originals.catch_up(self._db, "log_index", search.Among("chats", "id = ?", (chat,)))
-        lines = await self._db.read(_matches, chat, query, entry)
-        if not lines:
-            where = f"#{entry}" if entry else "this chat"
-            return Output(f"Nothing in {where} matches. Try other words.", Trace("other", query, "no match"))
+        shown = time.monotonic()
+
+        def progress(done: int, total: int) -> None:
+            nonlocal shown
+            if time.monotonic() - shown > 1:
+                shown = time.monotonic()
+                grant.progress(f"Indexing the chat: {done * 100 // total}%\n")
+
+        await originals.catch_up(self._db, "log_index", chats.only(chat), progress)
+        # Small models fill in every argument, so an id that leads nowhere does not hide the rest of the chat.
+        lines = await self._db.read(_matches, chat, query, entry) if entry else []
+        if not (lines := lines or await self._db.read(_matches, chat, query, 0)):
+            return Output("Nothing in this chat matches. Try other words.", Trace("other", query, "no match"))
         text, outcome = listing(lines, "Open one with recall(id, offset).", grant.cap)
         return Output(text, Trace("other", query, outcome))
 

@@ -48,8 +48,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 async def run(args: Namespace) -> int | None:
-    async with open_store(args) as chat:
-        chats = chat.chats
+    from talos.agent.chats import Chats
+
+    async with open_store(args) as session:
+        chats = Chats(session)
         match args.action:
             case "rename":
                 await chats.rename(args.id, " ".join(args.title))

@@ -36,8 +36,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 async def run(args: Namespace) -> int | None:
-    async with open_store(args) as chat:
-        library = chat.library
+    from talos.agent.library import Library
+
+    async with open_store(args) as session:
+        library = Library(session)
         match args.action:
             case "add":
                 return max([await _add(library, path, args) for path in args.paths])

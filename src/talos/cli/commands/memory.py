@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from talos.cli.listing import add_listing, open_store, progress_line, show
+from talos.cli.opening import open_chat
 from talos.cli.output import note, out
 from talos.documents.display import one_line
 
@@ -42,8 +43,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 async def run(args: Namespace) -> None:
-    async with open_store(args) as chat:
-        memory = chat.memory
+    from talos.agent.memory import Memory
+
+    if args.action == "groom":
+        await _groom(args)
+        return
+    async with open_store(args) as session:
+        memory = Memory(session)
         match args.action:
             case "add":
                 added = await memory.add(" ".join(args.text), args.name, args.shared)
@@ -57,10 +63,6 @@ async def run(args: Namespace) -> None:
             case "remove":
                 for id in dict.fromkeys([(await memory.get(which)).id for which in args.which]):
                     out(f'Removed "{(await memory.remove(id)).name}".')
-            case "groom":
-                with progress_line("Grooming") as progress:
-                    done = await memory.groom(progress)
-                _report(done, done.summary + " `talos memory undo` takes it back." * bool(done.changes))
             case "changes":
                 if last := await memory.last_grooming():
                     _report(last, f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(last.at))}: {last.summary}")
@@ -72,6 +74,13 @@ async def run(args: Namespace) -> None:
                 _show(args, await memory.search(" ".join(args.query), args.limit), "No memory matches.")
             case _:
                 _show(args, await memory.list(args.limit), "There are no memories. `talos memory add TEXT` adds one.")
+
+
+async def _groom(args: Namespace) -> None:
+    async with open_chat(args) as chat:
+        with progress_line("Grooming") as progress:
+            done = await chat.memory.groom(progress)
+    _report(done, done.summary + " `talos memory undo` takes it back." * bool(done.changes))
 
 
 def _show(args: Namespace, entries: Sequence["Remembered"], empty: str) -> None:

@@ -29,6 +29,7 @@ CREATE TABLE memories (
     text TEXT NOT NULL,
     UNIQUE (project, name)
 );
+CREATE INDEX memories_by_time ON memories (updated);
 
 CREATE TABLE groomings (
     id INTEGER PRIMARY KEY,
@@ -39,6 +40,12 @@ CREATE TABLE groomings (
 
 -- When each project's scheduled grooming last started.
 CREATE TABLE schedules (project BLOB PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;
+
+-- Where rewinds left the straight line, which decides what is still part of a chat.
+CREATE INDEX entries_after_rewind ON entries (chat, id, parent) WHERE parent != id - 1;
+
+-- Chats that were deleted since the last VACUUM.
+CREATE TABLE erased (chat INTEGER PRIMARY KEY);
 
 -- How far an index has got in a chat: the rowid that its next passage would have.
 CREATE TABLE indexed (
