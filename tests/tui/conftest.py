@@ -33,6 +33,7 @@ class User:
     async def until(self, condition):
         deadline = time.monotonic() + PATIENCE
         while not condition():
+            assert not self.app._exception, "The app has crashed."
             assert time.monotonic() < deadline, f"Waited in vain. The screen:\n{self.text}"
             await asyncio.sleep(0.02)
 
@@ -85,10 +86,10 @@ def tui(project):
     """`async with tui(size=(80, 24), permission="ask") as user`. Other options are those of `Chat.open`."""
 
     @asynccontextmanager
-    async def opened(size=(120, 40), prompt="", attach=(), ready=True, **options):
+    async def opened(size=(120, 40), prompt="", attach=(), **options):
         async with Talos(options, prompt, attach).run_test(size=size) as pilot:
             user = User(pilot)
-            await user.until(lambda: user.host.ready or not ready)
+            await user.until(lambda: user.app.start.done)
             yield user
 
     return opened
@@ -101,7 +102,7 @@ def picture(request, project, snap_compare):
     def compare(steps, **options):
         async def before(pilot):
             user = User(pilot)
-            await user.until(lambda: user.host.ready)
+            await user.until(lambda: user.app.start.done)
             await steps(user)
 
         return snap_compare(Talos(options), terminal_size=request.param, run_before=before)

@@ -14,10 +14,10 @@ async def test_a_prompt_on_the_command_line_is_sent_and_answered(server, tui):
 async def test_a_broken_config_is_explained_and_the_draft_goes_once_it_is_mended(server, tui, home):
     config = home / "talos" / "config.toml"
     config.write_text("permission = ")
-    async with tui(prompt="hello", ready=False) as user:
-        await user.see("config.toml", "line 1")
+    async with tui(prompt="hello") as user:
+        await user.see("config.toml", "Invalid value")
         await user.press("enter")
-        await user.until(lambda: user.text.count("line 1") == 2)
+        await user.until(lambda: user.text.count("Invalid value") == 2)
         assert user.host.composer.field.text == "hello"
         config.write_text("")
         await user.press("enter")

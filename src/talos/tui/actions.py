@@ -56,7 +56,8 @@ async def _cancel(host: Host, _: str) -> None:
         host.composer.field.move_cursor(host.composer.field.cursor_location)
         await host.copy(host.composer.field.pastes.unfold(selected))
     elif not host.composer.empty:
-        host.composer.clear()
+        host.composer.clear_text()
+        host.composer.chips.set(())
         host.flash("Cleared; ↑ brings the text back")
     elif not stop_work(host):
         host.app.exit()

@@ -14,6 +14,7 @@ from textual.worker import WorkerFailed
 from talos.core.errors import TalosError
 from talos.tui.alerts import Alerts
 from talos.tui.chat_screen import ChatScreen
+from talos.tui.start import Start
 from talos.tui.themes import DEFAULT, first_theme, load_theme
 
 
@@ -40,7 +41,7 @@ class Talos(App[None], inherit_bindings=False):
         self.set_reactive(App.theme, self._colours.name)
         self.animation_level = "none"
         self._disable_tooltips = self._disable_notifications = True
-        self._arguments = (options, prompt, attach, started)
+        self.start = Start(options, prompt, attach, started)
         self.alerts = Alerts()
 
     @property
@@ -49,7 +50,7 @@ class Talos(App[None], inherit_bindings=False):
         return self._colours
 
     def get_default_screen(self) -> Screen[None]:
-        self.main = ChatScreen(*self._arguments)
+        self.main = ChatScreen(self.start)
         return self.main
 
     def use_theme(self, name: str | None) -> None:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from importlib import import_module
+from collections.abc import Awaitable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -29,11 +28,11 @@ if TYPE_CHECKING:
     from talos.tui.app import Talos
     from talos.tui.panel.panel import Panel
     from talos.tui.relay import Relay
+    from talos.tui.start import Start
     from talos.tui.transcript.view import Transcript
 
 PANEL_FROM = 110
 """The width from which the panel has its own place. Below it, it is an overlay."""
-LATER = ("agent.chat", "tui.transcript.view", "tui.panel.panel", "tui.activity", "tui.relay", "tui.composer.drafts")
 
 
 class ChatScreen(Screen[None], inherit_bindings=False):
@@ -45,13 +44,10 @@ class ChatScreen(Screen[None], inherit_bindings=False):
     activity: Activity
     relay: Relay
 
-    def __init__(
-        self, options: dict[str, Any], prompt: str, attach: Sequence[str], started: Callable[[], None]
-    ) -> None:
+    def __init__(self, start: Start) -> None:
         super().__init__()
-        self._picking = options.get("resume") == "pick"
-        self._prompt, self._files, self._started = prompt, attach, started
-        self.connection = Connection(self, {**options, "resume": None} if self._picking else options)
+        self._start = start
+        self.connection = Connection(self, start.chat_options)
         self.registry = Registry(ACTIONS)
         self.composer = Composer(self)
         self._header, self._status = HeaderLine(), StatusLine()
@@ -67,31 +63,9 @@ class ChatScreen(Screen[None], inherit_bindings=False):
         yield from (self._body, self._status)
 
     def on_mount(self) -> None:
-        self.call_after_refresh(lambda: self.attempt(self._start()))
+        self.call_after_refresh(lambda: self.attempt(self._start.go_on(self)))
 
-    async def _start(self) -> None:
-        # In a thread, so that what is typed meanwhile still appears.
-        await asyncio.to_thread(lambda: [import_module(f"talos.{name}") for name in LATER])
-        await self._mount_rest()
-        self.connection.loaded.set()
-        files = await self.composer.recover(wanted=not self._prompt)
-        try:
-            chat = await self.connect()
-            for path in (*files, *self._files):
-                await self.attach(path)
-        except TalosError:
-            self.set_draft(self._prompt)
-            raise
-        finally:
-            self._started()
-        for name, due in (("trust", chat.settings.untrusted), ("setup", not chat.model), ("chats", self._picking)):
-            if due and (action := self.registry.find(name)):
-                await self._run(action, "")
-        if self._prompt:
-            self.set_draft(self._prompt)
-            await self.composer.sender.submit()
-
-    async def _mount_rest(self) -> None:
+    async def mount_rest(self) -> None:
         from talos.tui.activity import Activity
         from talos.tui.panel.panel import Panel
         from talos.tui.relay import Relay
@@ -174,7 +148,7 @@ class ChatScreen(Screen[None], inherit_bindings=False):
         self._bindings = BindingsMap(Binding(key, action) for key, action in bound.items())
         return problems
 
-    async def _run(self, action: Action, argument: str) -> None:
+    async def run(self, action: Action, argument: str) -> None:
         await (self.connect() if action.needs_chat else self.connection.loaded.wait())
         if work := action.run(self, argument):
             await work
@@ -218,13 +192,13 @@ class ChatScreen(Screen[None], inherit_bindings=False):
 
     def perform(self, name: str, argument: str = "") -> None:
         if action := self.registry.find(name):
-            self.attempt(self._run(action, argument))
+            self.attempt(self.run(action, argument))
 
     async def carry_out(self, action: Action, argument: str = "") -> None:
         await self.connection.loaded.wait()
         from talos.tui.panel.keys import carry_out
 
-        await carry_out(self, self._run(action, argument))
+        await carry_out(self, self.run(action, argument))
 
     def attempt(self, work: Awaitable[object]) -> None:
         async def guarded() -> None:

@@ -45,7 +45,7 @@ class Connection:
     async def reload(self) -> None:
         if self.chat:
             await self.chat.reload()
-            self._apply_settings(self.chat, self.chat.settings.warnings)
+            self._warn((*self.chat.settings.warnings, *self._apply_settings(self.chat)))
             await self._find_commands(self.chat)
         await self.connect()
         self._screen.flash("The settings have been read again")
@@ -60,25 +60,33 @@ class Connection:
             await _carry_over(old, chat, fresh=resume is None)
             screen.composer.take_back()
             screen.composer.history.forget_recent()
-            await self.close()
+            self._unsubscribe()
             screen.relay.release()
             screen.activity.reset()
-        await screen.transcript.attach(chat)
-        screen.panel.attach(chat)
         self.chat, self._unsubscribe = chat, chat.subscribe(screen.relay)
-        self._apply_settings(chat, chat.warnings)
+        screen.panel.attach(chat)
+        problems = self._apply_settings(chat)
+        await screen.transcript.attach(chat)
+        self._warn((*chat.warnings, *problems))
+        if old:
+            await old.close()
         screen.attempt(self._warm(chat))
         return chat
 
-    def _apply_settings(self, chat: Chat, warnings: tuple[str, ...]) -> None:
+    def _apply_settings(self, chat: Chat) -> list[str]:
+        """Returns what could not be applied."""
         screen = self._screen
-        for warning in (*warnings, *screen.rebind(chat.settings.keys)):
-            screen.say(warning, "warning")
+        problems = screen.rebind(chat.settings.keys)
         try:
             screen.use_theme(chat.settings.theme)
         except TalosError as error:
-            screen.say(str(error), "warning")
+            problems.append(str(error))
         screen.show_state()
+        return problems
+
+    def _warn(self, warnings: tuple[str, ...]) -> None:
+        for warning in warnings:
+            self._screen.say(warning, "warning")
 
     async def _warm(self, chat: Chat) -> None:
         await self._find_commands(chat)

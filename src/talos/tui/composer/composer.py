@@ -92,14 +92,12 @@ class Composer(Widget):
             self.field.set("\n\n".join(filter(None, (text, self.field.text))))
             self.completions.follow(quietly=True)
 
-    def clear(self) -> None:
-        """The text stays in the history."""
+    def clear_text(self) -> None:
+        """It stays in the history."""
         self.history.add(self.field.whole)
         self.field.empty()
         self.completions.follow(quietly=True)
         self._expecting = False
-        if self.chips.added:
-            self.chips.set(())
 
     def take_back(self) -> int:
         """Move the queued messages into the draft. Returns how many there were."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from talos.core.errors import TalosError
@@ -11,7 +12,6 @@ from talos.tui.composer.secrets import with_consent
 
 if TYPE_CHECKING:
     from talos.core.messages import Attachment
-    from talos.tui.action import Action
     from talos.tui.composer.composer import Composer
 
 COMMAND = re.compile(r"/([\w:-]+)(?:\s+|$)")
@@ -30,16 +30,24 @@ class Sender:
         """What has left the composer and is not in the log yet."""
         return (*self.queued, *self._sending)
 
-    async def submit(self) -> None:
+    async def submit(self, prompt: str = "") -> None:
+        """Act on the draft; or on a `prompt` from the command line, which leaves what has been typed since alone."""
         composer, host = self._composer, self._host
-        shown, text, added = composer.field.text, composer.field.whole, composer.chips.added
+        shown, text, added = prompt or composer.field.text, prompt or composer.field.whole, composer.chips.added
+        clear: Callable[[], None] = (lambda: None) if prompt else composer.clear_text
         command = COMMAND.match(shown)
         action = host.registry.find(command[1]) if command else None
         if command and action and action.group != "Custom":
-            await self._perform(action, text[command.end() :].strip())
+            argument = text[command.end() :].strip()
+            if action.needs_argument and not argument:
+                composer.field.set(f"/{action.name} ")
+                host.flash(f"{action.usage}: {action.help}")
+            else:
+                clear()
+                await host.carry_out(action, argument)
         elif shown.startswith("!"):
             if text[1:].strip():
-                self._clear_text()
+                clear()
                 host.attempt(self._shell(text))
         elif host.asking:
             host.flash("Not sent: Tab goes to the question above")
@@ -47,7 +55,8 @@ class Sender:
             # A plain task starts at once; a Textual worker would first post messages of its own.
             sending = asyncio.create_task(self.send(text, [attachment for _, attachment in added], bool(command)))  # noqa: RUF006
             await host.request_left()
-            composer.clear()
+            clear()
+            composer.chips.set(chip for chip in composer.chips.added if chip not in added)
             host.attempt(self._see_through(sending, shown, text, added))
 
     async def send(self, text: str, attachments: list[Attachment], custom: bool) -> None:
@@ -79,14 +88,6 @@ class Sender:
             raise
         self._host.transcript.follow()
 
-    async def _perform(self, action: Action, argument: str) -> None:
-        if action.needs_argument and not argument:
-            self._composer.field.set(f"/{action.name} ")
-            self._host.flash(f"{action.usage}: {action.help}")
-        else:
-            self._clear_text()
-            await self._host.carry_out(action, argument)
-
     async def _shell(self, text: str) -> None:
         try:
             chat = await self._host.connect()
@@ -96,13 +97,6 @@ class Sender:
         except TalosError:
             self._composer.put(text)
             raise
-
-    def _clear_text(self) -> None:
-        """The attachments wait for a message."""
-        chips = self._composer.chips
-        added, chips.added = chips.added, []
-        self._composer.clear()
-        chips.added = added
 
     def _unknown(self, command: str) -> TalosError:
         from talos.settings.check import did_you_mean
