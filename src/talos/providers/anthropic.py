@@ -9,11 +9,11 @@ from talos.core.events import ReasoningDelta, TextDelta
 from talos.core.messages import Attachment, Message, Reasoning, Text, ToolCall, Usage
 from talos.core.providers import Request
 from talos.providers import wire
+from talos.providers.connection import Connection
 from talos.providers.draft import Draft, Json, Said, dig, number
 from talos.providers.endpoint import Endpoint, Traits
 from talos.providers.faults import StreamError
 from talos.providers.keys import Key
-from talos.providers.link import Link
 
 PATH = "/messages"
 EFFORTS: tuple[str, ...] = ("none", "low", "medium", "high", "xhigh", "max")
@@ -159,18 +159,18 @@ class MessagesDraft(Draft):
 draft = MessagesDraft
 
 
-async def listing(link: Link) -> dict[str, Traits]:
-    cards = (await link.ask("/models?limit=1000"))["data"]
+async def listing(connection: Connection) -> dict[str, Traits]:
+    cards = (await connection.ask("/models?limit=1000"))["data"]
     return {card["id"]: _traits(card) for card in cards if card.get("lifecycle") != "retired"}
 
 
-async def describe(link: Link) -> Traits:
-    return _traits(await link.ask(f"/models/{quote(link.endpoint.model, safe='')}"))
+async def describe(connection: Connection) -> Traits:
+    return _traits(await connection.ask(f"/models/{quote(connection.endpoint.model, safe='')}"))
 
 
-async def count(link: Link, traits: Traits, body: Json) -> int | None:
+async def count(connection: Connection, traits: Traits, body: Json) -> int | None:
     counted = {key: body[key] for key in ("model", "system", "tools", "messages", "thinking") if key in body}
-    return number(await link.ask("/messages/count_tokens", counted, seconds=wire.COUNT_SECONDS), "input_tokens")
+    return number(await connection.ask("/messages/count_tokens", counted, seconds=wire.COUNT_SECONDS), "input_tokens")
 
 
 def _traits(card: Json) -> Traits:

@@ -71,7 +71,7 @@ async def look_up(endpoints: Sequence[Endpoint]) -> list[Listed]:
 def _question(endpoint: Endpoint) -> str:
     """The vendor or the address, then the model; empty where the catalogue cannot know it."""
     family = re.match(FAMILIES, endpoint.model, re.IGNORECASE)
-    if endpoint.preset.start or (endpoint.loopback and not endpoint.preset.catalogue and not family):
+    if endpoint.own or (endpoint.loopback and not endpoint.preset.catalogue and not family):
         return ""
     return f"{endpoint.preset.catalogue or ('' if endpoint.loopback else endpoint.address)} {endpoint.model}"
 

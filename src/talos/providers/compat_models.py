@@ -7,10 +7,10 @@ from urllib.parse import urlencode
 
 from msgspec.structs import replace
 
+from talos.providers.connection import Connection
 from talos.providers.draft import Json, dig, number
 from talos.providers.endpoint import Traits
 from talos.providers.faults import Fault
-from talos.providers.link import Link
 from talos.providers.wire import COUNT_SECONDS
 
 # The owner that each runtime names for its models.
@@ -19,48 +19,50 @@ WINDOWS = ("context_length", "context_window", "max_context_length", "max_model_
 NOT_FOR_CHAT = r"embed|rerank|whisper|tts|transcribe|moderation|dall-e|realtime|\b(image|imagen|audio|ocr|veo|sora)\b"
 
 
-async def listing(link: Link) -> dict[str, Traits]:
-    listed = await link.ask("/models")
+async def listing(connection: Connection) -> dict[str, Traits]:
+    listed = await connection.ask("/models")
     cards = listed if isinstance(listed, list) else listed["data"] or []
     models = {card["id"].removeprefix("models/"): _traits(card) for card in cards}
     if any(traits.runtime == "lmstudio" for traits in models.values()):
         with contextlib.suppress(Fault, KeyError):  # Before 0.4 it has no such page.
-            models = _lm_studio(await link.ask("/api/v1/models", root=True))
-    return {name: traits for name, traits in models.items() if name == link.endpoint.model or can_chat(name)}
+            models = _lm_studio(await connection.ask("/api/v1/models", root=True))
+    return {name: traits for name, traits in models.items() if name == connection.endpoint.model or can_chat(name)}
 
 
 def can_chat(name: str) -> bool:
     return not re.search(NOT_FOR_CHAT, name.lower())
 
 
-async def describe(link: Link) -> Traits:
-    models = await listing(link)
-    traits = models.get(link.endpoint.model)
+async def describe(connection: Connection) -> Traits:
+    models = await listing(connection)
+    traits = models.get(connection.endpoint.model)
     if traits is None:
         first = next(iter(models.values()), Traits())
         # llama.cpp serves its one model under any name.
         traits = first if first.runtime == "llamacpp" and len(models) == 1 else Traits(runtime=first.runtime)
     if traits.runtime == "ollama":
         try:
-            return traits if dig(await link.ask("/api/version", root=True), "version") else Traits()
+            return traits if dig(await connection.ask("/api/version", root=True), "version") else Traits()
         except Fault:
             return Traits()
     if traits.runtime == "llamacpp":
         with contextlib.suppress(Fault):  # A proxy in front may not pass it on.
-            return _llama_cpp(traits, await link.ask(f"/props?{urlencode({'model': link.endpoint.model})}", root=True))
+            return _llama_cpp(
+                traits, await connection.ask(f"/props?{urlencode({'model': connection.endpoint.model})}", root=True)
+            )
     return traits
 
 
-async def count(link: Link, traits: Traits, body: Json) -> int | None:
+async def count(connection: Connection, traits: Traits, body: Json) -> int | None:
     chat = {key: body[key] for key in ("model", "messages", "tools", "chat_template_kwargs") if key in body}
     if traits.runtime == "vllm":
-        return number(await link.ask("/tokenize", chat, root=True, seconds=COUNT_SECONDS), "count")
+        return number(await connection.ask("/tokenize", chat, root=True, seconds=COUNT_SECONDS), "count")
     # llama.cpp's tokenizer sees only a marker where an image is.
     if traits.runtime != "llamacpp" or any(isinstance(message["content"], list) for message in body["messages"]):
         return None
-    prompt = (await link.ask("/apply-template", chat, root=True, seconds=COUNT_SECONDS))["prompt"]
+    prompt = (await connection.ask("/apply-template", chat, root=True, seconds=COUNT_SECONDS))["prompt"]
     text = {"model": body["model"], "content": prompt, "add_special": True}
-    return len((await link.ask("/tokenize", text, root=True, seconds=COUNT_SECONDS))["tokens"])
+    return len((await connection.ask("/tokenize", text, root=True, seconds=COUNT_SECONDS))["tokens"])
 
 
 def _traits(card: Json) -> Traits:

@@ -8,4 +8,8 @@ from talos.settings.schema import Settings
 def open_provider(settings: Settings, model: str) -> ServedModel:
     """Touches neither disk nor network. Raises TalosError for a name or an address that cannot be right."""
     endpoint = model_endpoint(settings, model)
+    if endpoint.provider == "local":
+        from talos.providers.embedded.model import EmbeddedModel
+
+        return EmbeddedModel(endpoint)
     return ServedModel(endpoint)

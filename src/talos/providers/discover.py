@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from talos.core.errors import TalosError
 from talos.core.messages import Frozen
+from talos.providers.embedded.weights import downloaded, has_engine
 from talos.providers.endpoint import Endpoint, Traits, provider_endpoint
 from talos.providers.keys import key_source
 from talos.providers.presets import PRESETS
@@ -18,11 +19,11 @@ LOOK_SECONDS = 1.5
 class Choice(Frozen, frozen=True):
     model: str
     why: str
-    """A clause, such as "ANTHROPIC_API_KEY is set"."""
+    """A sentence for the user, which names the model."""
 
 
 async def choose_model(settings: Settings) -> Choice | None:
-    """A server that the settings name, else a provider with a key, else a runtime on this machine."""
+    """A server that the settings name, else a provider with a key, else a runtime or a model on this machine."""
     endpoints = await asyncio.to_thread(usable_endpoints, settings)
     named = [endpoint for endpoint in endpoints if endpoint.settings.base_url and not endpoint.preset.model]
     if choice := await _first_running(named):
@@ -30,20 +31,31 @@ async def choose_model(settings: Settings) -> Choice | None:
     for endpoint in endpoints:
         if endpoint.preset.model and (source := await asyncio.to_thread(key_source, endpoint)):
             why = f"{source} is set" if source in endpoint.key_variables else f"its key is in {source}"
-            return Choice(f"{endpoint.provider}/{endpoint.preset.model}", why)
-    return await _first_running([endpoint for endpoint in endpoints if endpoint.preset.start and endpoint not in named])
+            return _choice(endpoint, endpoint.preset.model, why)
+    if choice := await _first_running([endpoint for endpoint in endpoints if endpoint.own and endpoint not in named]):
+        return choice
+    if fetched := await asyncio.to_thread(lambda: has_engine() and downloaded()):
+        return _choice(provider_endpoint(settings, "local"), fetched[0], "it is downloaded")
+    return None
 
 
-def usable_endpoints(settings: Settings) -> list[Endpoint]:
-    """The providers that have what they need, but for the embedded one. Some may not be running."""
+def known_endpoints(settings: Settings) -> list[Endpoint]:
+    """Every provider that has an address, but the embedded one."""
     found = []
     for provider in {**PRESETS, **settings.providers}:
         with contextlib.suppress(TalosError):
-            endpoint = provider_endpoint(settings, provider)
-            unasked = endpoint.preset.start and not endpoint.settings.base_url
-            if provider != "local" and not (unasked and settings.offline):
-                found.append(endpoint)
-    return [endpoint for endpoint in found if not endpoint.needs_key or key_source(endpoint)]
+            found.append(provider_endpoint(settings, provider))
+    return [endpoint for endpoint in found if endpoint.provider != "local"]
+
+
+def usable_endpoints(settings: Settings) -> list[Endpoint]:
+    """Those that have the key they need, and that talos may look for. Some may not be running."""
+    return [
+        endpoint
+        for endpoint in known_endpoints(settings)
+        if (key_source(endpoint) or not endpoint.needs_key)
+        and not (settings.offline and endpoint.own and not endpoint.settings.base_url)
+    ]
 
 
 async def models_or_none(endpoint: Endpoint) -> dict[str, Traits] | None:
@@ -56,11 +68,16 @@ async def models_or_none(endpoint: Endpoint) -> dict[str, Traits] | None:
         return None
 
 
+def _choice(endpoint: Endpoint, model: str, why: str) -> Choice:
+    name = f"{endpoint.provider}/{model}"
+    return Choice(name, f"Using {name}, since {why}.")
+
+
 async def _first_running(endpoints: list[Endpoint]) -> Choice | None:
     for endpoint, models in zip(endpoints, await asyncio.gather(*map(models_or_none, endpoints)), strict=True):
         if models:
-            why = f"{endpoint.preset.title if endpoint.preset.start else 'a server'} is running at {endpoint.host}"
-            return Choice(f"{endpoint.provider}/{next(iter(models))}", why)
+            why = f"{endpoint.preset.title if endpoint.own else 'a server'} is running at {endpoint.host}"
+            return _choice(endpoint, next(iter(models)), why)
     return None
 
 

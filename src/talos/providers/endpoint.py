@@ -42,6 +42,11 @@ class Endpoint(Frozen, frozen=True):
         return is_loopback(self.url)
 
     @property
+    def own(self) -> bool:
+        """Whether it is a runtime on the user's own machines."""
+        return bool(self.preset.start)
+
+    @property
     def needs_key(self) -> bool:
         return bool(self.preset.key_page) and self.url == self.preset.url
 

@@ -1,5 +1,6 @@
 """An HTTP client that obeys the usual variables for proxies and certificates, and loads no more than it needs."""
 
+# ruff: noqa: E402
 import os
 import ssl
 import sys

@@ -27,13 +27,13 @@ class Key(Frozen, frozen=True):
 def key_source(endpoint: Endpoint) -> str:
     """Where its key is, or "". It tells without opening the keyring, which is slow and may ask for a password."""
     key = _at_hand(endpoint)
-    return key.source if key else "the keyring" if _marker(endpoint).exists() else ""
+    return key.source if key else "the keyring" if is_saved(endpoint) else ""
 
 
 def find_key(endpoint: Endpoint) -> Key | None:
     if key := _at_hand(endpoint):
         return checked(key)
-    if not _marker(endpoint).exists():
+    if not is_saved(endpoint):
         return None
     import keyring
 
@@ -73,7 +73,7 @@ def save_key(endpoint: Endpoint, value: str) -> bool:
 def forget_key(endpoint: Endpoint) -> None:
     import keyring
 
-    if not _marker(endpoint).exists():
+    if not is_saved(endpoint):
         raise TalosError(f"No key is saved for {endpoint.provider}. `talos key list` shows where each comes from.")
     try:
         if keyring.get_password(SERVICE, _account(endpoint)):
@@ -84,10 +84,17 @@ def forget_key(endpoint: Endpoint) -> None:
     _held.pop(_account(endpoint), None)
 
 
+def is_saved(endpoint: Endpoint) -> bool:
+    return _marker(endpoint).exists()
+
+
+def variable(endpoint: Endpoint) -> str:
+    return next(iter(endpoint.key_variables), "a variable, named by key_variable in config.toml")
+
+
 def how_to_set(endpoint: Endpoint) -> str:
-    variable = next(iter(endpoint.key_variables), "the variable that key_variable names")
     page = f" Keys are made at {endpoint.preset.key_page}" if endpoint.needs_key else ""
-    return f"Set {variable}, or run `talos key set {endpoint.provider}`.{page}"
+    return f"Set {variable(endpoint)}, or run `talos key set {endpoint.provider}`.{page}"
 
 
 def _at_hand(endpoint: Endpoint) -> Key | None:

@@ -9,10 +9,10 @@ from talos.core.messages import Message, Reasoning, Text, ToolCall, Usage
 from talos.core.providers import Request
 from talos.providers import wire
 from talos.providers.compat_models import can_chat
+from talos.providers.connection import Connection
 from talos.providers.draft import Draft, Json, Said, dig, number
 from talos.providers.endpoint import Endpoint, Traits
 from talos.providers.faults import StreamError
-from talos.providers.link import Link
 
 PATH = "/api/chat"
 EFFORTS: tuple[str, ...] = ("none", "low", "medium", "high")
@@ -84,22 +84,22 @@ class OllamaDraft(Draft):
 draft = OllamaDraft
 
 
-async def listing(link: Link) -> dict[str, Traits]:
-    cards = (await link.ask("/api/tags"))["models"] or ()
+async def listing(connection: Connection) -> dict[str, Traits]:
+    cards = (await connection.ask("/api/tags"))["models"] or ()
     return {card["name"]: Traits(runtime="ollama") for card in cards if can_chat(card["name"])}
 
 
-async def describe(link: Link) -> Traits:
+async def describe(connection: Connection) -> Traits:
     """The window is the one that the Modelfile sets, else WINDOW or what is loaded if that is more."""
-    model = link.endpoint.model
-    card = await link.ask("/api/show", {"model": model})
+    model = connection.endpoint.model
+    card = await connection.ask("/api/show", {"model": model})
     trained = number(card, "model_info", f"{dig(card, 'model_info', 'general.architecture')}.context_length")
     if chosen := re.search(r"^num_ctx\s+(\d+)", card.get("parameters") or "", re.MULTILINE):
         window = int(chosen[1])
     elif card.get("remote_host") and trained:
         window = trained
     else:
-        running = (await link.ask("/api/ps"))["models"] or ()
+        running = (await connection.ask("/api/ps"))["models"] or ()
         loaded = [number(one, "context_length") or 0 for one in running if one["name"] in (model, f"{model}:latest")]
         window = max([WINDOW, *loaded])
     able = card.get("capabilities")
@@ -115,6 +115,6 @@ async def describe(link: Link) -> Traits:
     )
 
 
-async def count(link: Link, traits: Traits, body: Json) -> int | None:
+async def count(connection: Connection, traits: Traits, body: Json) -> int | None:
     """Ollama has no way to count without generating."""
     return None

@@ -9,11 +9,11 @@ from talos.core.providers import Request
 from talos.providers import wire
 from talos.providers.compat import EFFORTS
 from talos.providers.compat_models import describe, listing
+from talos.providers.connection import Connection
 from talos.providers.draft import Draft, Json, Said, dig, number
 from talos.providers.endpoint import Endpoint, Traits
 from talos.providers.faults import StreamError
 from talos.providers.keys import Key
-from talos.providers.link import Link
 
 __all__ = ["EFFORTS", "PATH", "body", "count", "describe", "draft", "headers", "listing"]
 
@@ -162,6 +162,6 @@ class ResponsesDraft(Draft):
 draft = ResponsesDraft
 
 
-async def count(link: Link, traits: Traits, body: Json) -> int | None:
+async def count(connection: Connection, traits: Traits, body: Json) -> int | None:
     counted = {key: body[key] for key in ("model", "input", "tools", "reasoning") if key in body}
-    return number(await link.ask("/responses/input_tokens", counted, seconds=wire.COUNT_SECONDS), "input_tokens")
+    return number(await connection.ask("/responses/input_tokens", counted, seconds=wire.COUNT_SECONDS), "input_tokens")

@@ -41,7 +41,7 @@ class Profile:
     @property
     def fresh(self) -> bool:
         """Whether its server need not be asked. The user's own may have been restarted with other limits."""
-        own = self._endpoint.loopback or self._endpoint.preset.start or self.traits.runtime
+        own = self._endpoint.loopback or self._endpoint.own or self.traits.runtime
         return not own and time.time() - self._record.asked < WEEK
 
     async def load(self) -> None:
@@ -96,7 +96,7 @@ class Profile:
 
     def _claim(self) -> ModelInfo:
         endpoint, traits = self._endpoint, self.traits
-        own = bool(endpoint.preset.start or traits.runtime)
+        own = endpoint.own or bool(traits.runtime)
         info = ModelInfo(
             endpoint.name,
             OWN_GUESS if own else HOSTED_GUESS,

@@ -16,11 +16,11 @@ from talos.core.events import RequestSent, Retrying
 from talos.core.messages import Reasoning, Usage
 from talos.core.providers import ModelInfo, Piece, Request
 from talos.providers import constrained, remedies
+from talos.providers.connection import Connection
 from talos.providers.draft import Draft, Json, reply_of
 from talos.providers.endpoint import Endpoint, Traits
 from talos.providers.faults import TRIES, Fault, StreamError, Unreachable
 from talos.providers.keys import Key
-from talos.providers.link import Link
 from talos.providers.profile import Profile
 from talos.providers.wire import Wire
 
@@ -36,12 +36,12 @@ def wire_of(endpoint: Endpoint) -> Wire:
 
 
 @contextlib.contextmanager
-def reading(link: Link) -> Iterator[None]:
+def reading(connection: Connection) -> Iterator[None]:
     """JSON of the wrong shape means that the address leads to some other kind of server."""
     try:
         yield
     except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
-        raise link.unreadable() from error
+        raise connection.unreadable() from error
 
 
 class ServedModel:
@@ -65,7 +65,7 @@ class ServedModel:
     @property
     def constrained(self) -> bool:
         """Whether its replies are held to a JSON schema, in place of native tool calls."""
-        endpoint = self._link.endpoint
+        endpoint = self._connection.endpoint
         if endpoint.protocol not in ("compat", "ollama"):
             return False
         if endpoint.settings.tool_calls:
@@ -82,10 +82,10 @@ class ServedModel:
     async def warm(self) -> None:
         await self.describe()
         with contextlib.suppress(ProviderError):
-            await self._link.open()
+            await self._connection.open()
             # Any answer leaves a connection open, and so takes the TLS handshake off the next request's way.
-            if self._link.idle > COLD_SECONDS and self._link.endpoint.url.startswith("https"):
-                await self._link.ask(self._wire.PATH)
+            if self._connection.idle > COLD_SECONDS and self._connection.endpoint.url.startswith("https"):
+                await self._connection.ask(self._wire.PATH)
 
     async def stream(self, request: Request) -> AsyncGenerator[Piece, None]:
         for attempt in itertools.count(1):
@@ -108,20 +108,20 @@ class ServedModel:
     async def count(self, request: Request) -> int | None:
         with contextlib.suppress(ProviderError):
             await self._prepare()
-            with reading(self._link):
-                return await self._wire.count(self._link, self.profile.traits, self._body(request)) or None
+            with reading(self._connection):
+                return await self._wire.count(self._connection, self.profile.traits, self._body(request)) or None
         return None
 
     async def price(self, usage: Usage) -> float | None:
         return await self.profile.price(usage)
 
     async def close(self) -> None:
-        await self._link.close()
+        await self._connection.close()
         await self.profile.close()
 
     def _serve_from(self, endpoint: Endpoint, key: Key | None = None) -> None:
         self._wire = wire_of(endpoint)
-        self._link = Link(endpoint, self._wire.headers, key)
+        self._connection = Connection(endpoint, self._wire.headers, key)
 
     async def _prepare(self) -> None:
         """The shape of a request depends on what the server says, so it is asked first."""
@@ -142,25 +142,25 @@ class ServedModel:
                 if fault.status in (404, 405):
                     await self.profile.told(Traits())
                 # A server that is loading its model, or that lacks it so far, will have more to say later.
-                if fault.status == 503 or (fault.status == 404 and self._link.endpoint.protocol == "ollama"):
+                if fault.status == 503 or (fault.status == 404 and self._connection.endpoint.protocol == "ollama"):
                     return
             except ProviderError:
                 return
             self._described = True
 
     async def _traits(self) -> Traits:
-        with reading(self._link):
-            traits = await self._wire.describe(self._link)
-        endpoint = self._link.endpoint
+        with reading(self._connection):
+            traits = await self._wire.describe(self._connection)
+        endpoint = self._connection.endpoint
         if traits.runtime == "ollama" and endpoint.protocol == "compat":
             # Ollama's /v1 drops the start of a long chat without a word.
-            await self._link.close()
+            await self._connection.close()
             self._serve_from(replace(endpoint, protocol="ollama", url=endpoint.at("", root=True)))
             return await self._traits()
         return traits
 
     def _body(self, request: Request) -> Json:
-        endpoint, traits = self._link.endpoint, replace(self.profile.traits, window=self.info.window)
+        endpoint, traits = self._connection.endpoint, replace(self.profile.traits, window=self.info.window)
         messages, schema = request.messages, None
         if self._stale:
             messages = remedies.without_reasoning(messages, self._stale)
@@ -179,30 +179,30 @@ class ServedModel:
         """Change how requests are made, if the refusal calls for it. Each change can be made only once."""
         if fault.status not in (400, 422, 500):
             return False
-        before = self._link.endpoint, len(self._stale), self.constrained
-        self._link.endpoint = replace(before[0], dialect=remedies.mended(before[0].dialect, fault.cause))
+        before = self._connection.endpoint, len(self._stale), self.constrained
+        self._connection.endpoint = replace(before[0], dialect=remedies.mended(before[0].dialect, fault.cause))
         if re.search(remedies.STALE_REASONING, fault.cause, re.IGNORECASE):
             self._stale += [part for part in remedies.sealed(request.messages) if part not in self._stale]
         self._refuses_tools |= bool(re.search(remedies.NO_TOOLS, fault.cause))
-        return before != (self._link.endpoint, len(self._stale), self.constrained)
+        return before != (self._connection.endpoint, len(self._stale), self.constrained)
 
     async def _attempt(self, request: Request) -> AsyncGenerator[Piece, None]:
-        link, draft, sent = self._link, self._wire.draft(self.info.name), False
+        connection, draft, sent = self._connection, self._wire.draft(self.info.name), False
         answer = constrained.Answer() if request.tools and self.constrained else None
-        events = link.events(self._wire.PATH, self._body(request), request.purpose, lambda: self._patience(draft))
+        events = connection.events(self._wire.PATH, self._body(request), request.purpose, lambda: self._patience(draft))
         try:
             async with contextlib.aclosing(events):
                 async for batch in events:
                     if not sent:
                         sent = True
                         yield RequestSent()
-                    with reading(link):
+                    with reading(connection):
                         _feed(draft, batch)
                         deltas = answer.deltas(draft.deltas()) if answer else draft.deltas()
                     for delta in deltas:
                         yield delta
         except StreamError as error:
-            raise link.refused(200, json.dumps(error.args[0]), {}) from None
+            raise connection.refused(200, json.dumps(error.args[0]), {}) from None
         except TimeoutError:
             if not draft.finished:
                 raise self._timed_out(draft) from None
@@ -211,7 +211,7 @@ class ServedModel:
                 raise
         if not draft.finished:
             raise Fault("The reply ended before it was whole", "Check the server's log, and try again.", tries=TRIES)
-        with reading(link):
+        with reading(connection):
             parts = [constrained.unwrap(part) for part in draft.parts()] if answer else draft.parts()
             reply = reply_of(parts, draft, request)
         # Some servers call a reply complete although it ran into the cap.
@@ -222,12 +222,12 @@ class ServedModel:
     def _patience(self, draft: Draft) -> float:
         if draft.finished:
             return CLOSE_SECONDS if draft.closed else USAGE_SECONDS
-        settings = self._link.endpoint.settings
+        settings = self._connection.endpoint.settings
         start, stall = OWN_PATIENCE if self.info.source == "engine" else HOSTED_PATIENCE
         return settings.stall_timeout or stall if draft.started else settings.start_timeout or start
 
     def _timed_out(self, draft: Draft) -> Fault:
-        endpoint = self._link.endpoint
+        endpoint = self._connection.endpoint
         what, key = ("stalled for", "stall_timeout") if draft.started else ("wrote nothing in", "start_timeout")
         return Fault(
             f"{endpoint.preset.title} {what} {self._patience(draft):g} s",

@@ -11,10 +11,10 @@ import msgspec
 from talos.core.messages import Attachment, Message, Reasoning, Text, ToolCall, ToolResult, plain
 from talos.core.providers import Request
 from talos.core.tools import ToolSpec
+from talos.providers.connection import Connection
 from talos.providers.draft import Draft, Json
 from talos.providers.endpoint import Endpoint, Traits
 from talos.providers.keys import Key
-from talos.providers.link import Link
 
 # Servers refuse a message that is empty.
 SILENCE = "(nothing)"
@@ -36,13 +36,13 @@ class Wire(Protocol):
 
     def draft(self, origin: str) -> Draft: ...
 
-    async def listing(self, link: Link) -> dict[str, Traits]:
+    async def listing(self, connection: Connection) -> dict[str, Traits]:
         """The server's models that can chat, the likeliest first."""
         ...
 
-    async def describe(self, link: Link) -> Traits: ...
+    async def describe(self, connection: Connection) -> Traits: ...
 
-    async def count(self, link: Link, traits: Traits, body: Json) -> int | None: ...
+    async def count(self, connection: Connection, traits: Traits, body: Json) -> int | None: ...
 
 
 def bearer(key: Key | None) -> dict[str, str]:

@@ -23,7 +23,7 @@ FAST, PAUSE = 200, 0.02
 UNPACED = 100
 
 
-class Link:
+class Connection:
     """httpx is loaded at first use, in a thread."""
 
     def __init__(self, endpoint: Endpoint, headers: Callable[[Key | None], dict[str, str]], key: Key | None = None):

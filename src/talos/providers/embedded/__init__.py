@@ -1,0 +1,1 @@
+"""The provider `local`: a GGUF model that talos fetches and runs itself."""
