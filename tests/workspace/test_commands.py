@@ -14,6 +14,7 @@ NOISE = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
     [
         ("Fix $ARGUMENTS; $@", 'a "b c"', 'Fix a "b c"; a "b c"'),
         ("$2 then $1", 'a "b c"', "b c then a"),
+        ("@$1 @$2", "'my notes.txt' a.py:3", '@"my notes.txt" @a.py:3'),
         ("$1 then $0", "a b", "b then a"),
         ("$ARGUMENTS[1] ${@:2} / ${@:1:2}", "a b c", "b b c / a b"),
         ("$1: awk '{print $3}' for $100 or $1.50", "a", "a: awk '{print $3}' for $100 or $1.50"),

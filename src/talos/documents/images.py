@@ -32,30 +32,35 @@ def load_image(data: bytes, name: str) -> Attachment:
     """
     from PIL import Image, ImageOps
 
-    too_large = TooLarge(f"{name} has more than {MAX_PIXELS:,} pixels. Scale it down.")
+    # Python would print Pillow's warnings over the screen.
+    warnings.filterwarnings("ignore", module="PIL")
     try:
-        with warnings.catch_warnings(action="ignore"):
-            source = Image.open(io.BytesIO(data), formats=_READ)
-            if source.width * source.height > MAX_PIXELS:
-                raise too_large
-            photo = source.format in ("JPEG", "MPO")
-            source.draft("RGB", (MAX_SIDE, MAX_SIDE))
-            image = _opaque(ImageOps.exif_transpose(source))
+        source = Image.open(io.BytesIO(data), formats=_READ)
+        if source.width * source.height > MAX_PIXELS:
+            raise Image.DecompressionBombError
+        photo = source.format in ("JPEG", "MPO")
+        image = _on_white(ImageOps.exif_transpose(_scaled(source)))
     except Image.DecompressionBombError:
-        raise too_large from None
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise TooLarge(f"{name} has more than {MAX_PIXELS:,} pixels. Scale it down.") from None
+    except Exception as error:  # each of Pillow's decoders fails in its own way
         raise Unreadable(f"{name} is a broken image. Save or export it again.") from error
-    image.thumbnail((MAX_SIDE, MAX_SIDE))
     kind, sent = _encode(image, photo)
     return Attachment(name, media_type=f"image/{kind}", data=sent, width=image.width, height=image.height)
 
 
-def _opaque(image: "Image") -> "Image":
+def _scaled(image: "Image") -> "Image":
+    if image.mode.startswith("I;16"):
+        image = image.point(lambda value: value / 256)
+    if image.mode not in ("RGB", "RGBA"):  # a palette cannot be scaled smoothly
+        image = image.convert("RGBA")
+    image.thumbnail((MAX_SIDE, MAX_SIDE))
+    return image
+
+
+def _on_white(image: "Image") -> "Image":
     """Servers that drop the alpha channel would turn dark text on a clear ground into black on black."""
     from PIL import Image
 
-    if image.mode.startswith("I;16"):
-        image = image.point(lambda value: value / 256)
     ground = Image.new("RGB", image.size, "white")
     layer = image.convert("RGBA")
     ground.paste(layer, mask=layer)

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from talos.core.errors import TalosError
-from talos.workspace.mentions import find_mentions, split_words
+from talos.workspace.mentions import find_mentions, split_words, write_mention
 from talos.workspace.project import Project
 from talos.workspace.recipes import Recipe
 
@@ -42,6 +42,8 @@ def fill(template: str, arguments: str) -> str:
             if index >= len(words):
                 return match[0]
             text = words[index]
+            if " " in text and template.endswith("@", 0, match.start()):
+                text = write_mention(text)[1:]
         placed += len(text)
         if placed > MAX_MESSAGE:
             raise TalosError(f"With these arguments the command grows past {MAX_MESSAGE:,} characters.")

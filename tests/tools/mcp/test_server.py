@@ -95,7 +95,7 @@ async def test_a_server_gets_the_variables_that_it_was_given_and_no_keys(connect
         ({}, "either `command` or `url`"),
         ({"command": "a", "args": "b"}, "`args`"),
         ({"command": "${UNSET}"}, "variable UNSET"),
-        ({"command": "./no-such-program"}, "no-such-program.*(not found|No such file)"),
+        ({"command": "./no-such-program"}, "no program ./no-such-program"),
         ({"command": "true", "cwd": "gone"}, "No such file.*gone"),
         ({"url": "nonsense"}, "protocol"),
     ],
@@ -112,7 +112,7 @@ async def test_a_server_that_never_answers_is_given_up(connect, project):
 
 async def test_a_crash_shows_the_last_output_and_the_server_starts_again(connect, project, caplog, capfd):
     server = connect(stand_in(project))
-    with pytest.raises(ToolError, match="out of cheese exit status 1"):
+    with pytest.raises(ToolError, match=r"out of cheese \(exit status 1"):
         await server.call("crash", {}, print)
     assert len((await server.listing()).tools) == 100
     os.kill(pid(project), signal.SIGKILL)

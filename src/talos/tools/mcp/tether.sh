@@ -1,5 +1,9 @@
 # Runs a server as "$@", and ends its whole process group once the server exits or the input closes.
 # The input closes however talos ends, so not even a server that ignores it outlives a killed talos.
+if ! command -v "$1" >/dev/null; then
+    printf 'there is no program %s. Install it, or give its full path.\n' "$1" >&2
+    exit 127
+fi
 trap : TERM
 {
     cat
@@ -12,6 +16,6 @@ trap : TERM
 } | {
     trap : TERM
     (exec "$@")
-    echo "exit status $?" >&2
+    echo "(exit status $?)" >&2
     kill -s KILL -- "-$$"
 }
