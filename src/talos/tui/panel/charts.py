@@ -11,7 +11,7 @@ from talos.tui.panel.rows import Row, Span
 FILLED, FREE, THRESHOLD, RESERVE = "█", "·", "┃", "░"
 COMPACTED, MISSED = "▼", "×"
 RISING = " ▁▂▃▄▅▆▇█"
-AXIS = 5
+AXIS = 6
 
 
 def bar(measure: Measure, width: int) -> list[Span]:

@@ -16,6 +16,7 @@ from talos.tui.transcript.rows import shortened
 
 SOURCES = {"provider": "counted by the provider", "engine": "counted by the engine", "estimate": "an estimate"}
 GAUGE = 8
+PLOT = 4
 
 
 class ContextPane:
@@ -34,18 +35,16 @@ class ContextPane:
     def rows(self, width: int, height: int) -> list[Row]:
         chat = self._chat
         context = chat.settings.context
-        sections = [
-            [*_meter(chat.measure, width), self._threshold(), *self._compact(width)],
-            _shares(chat.measure, width),
-            _spending(chat.spending, width),
-            [
-                _figure("Strategy", f"{context.strategy} ›", "strategy"),
-                _figure("Summary model", f"{context.summary_model or 'same as the chat'} ›", "summary-model"),
-            ],
+        rows = [*_meter(chat.measure, width), self._threshold(), *self._compact(width)]
+        rows += [*_shares(chat.measure, width), Row()]
+        rows += [
+            _figure("Strategy", f"{context.strategy} ›", "strategy"),
+            _figure("Summary model", f"{context.summary_model or 'same as the chat'} ›", "summary-model"),
         ]
-        spare = height - sum(len(section) + 1 for section in sections if section) - 2
-        sections[2] += charts.plot(chat.spending.recent, width, max(2, min(6, spare - 1)))
-        return [row for section in sections if section for row in (*section, Row())][:-1]
+        if chat.spending.recent:
+            rows += [Row(), *_spending(chat.spending, width)]
+        plot = charts.plot(chat.spending.recent, width, max(2, min(PLOT, height - len(rows) - 4)))
+        return [*rows, Row(), *plot] if plot else rows
 
     def keys(self, value: Any) -> list[Key]:
         host = self._host
@@ -99,7 +98,7 @@ class ContextPane:
             return [job, *prose(self._progress or "starting", width, "accent", "compact")]
         blank = "_" * max(0, min(12, width - 24))
         focus = [Span("focus: ", "muted", "f"), Span(blank, "faint", "f")]
-        return [Row([Span("[ Compact now ]", "bold primary", "c"), Span("  "), *focus], value="compact")]
+        return [Row([Span("[ Compact now ]", "bold primary", "c"), Span("  "), *focus], value="compact"), Row()]
 
 
 def _meter(measure: Measure, width: int) -> list[Row]:
@@ -138,16 +137,18 @@ def _shares(measure: Measure, width: int) -> list[Row]:
 
 
 def _spending(spending: Spending, width: int) -> list[Row]:
-    if not spending.recent:
-        return []
     rate, last = spending.cache_rate, spending.recent[-1]
     rows = [_figure("Cache hits", "not reported" if rate is None else percent(rate))]
-    miss = next((receipt.miss for receipt in reversed(spending.recent) if receipt.purpose == "chat"), "")
-    if miss:
-        rows += prose(f"{charts.MISSED} missed: {miss}", width, "warning")
     if spending.cost is None:
-        return [*rows, _figure("Cost", "price unknown")]
-    return [*rows, _figure("Last request", dollars(last.cost)), _figure("This chat", dollars(spending.cost))]
+        rows.append(_figure("Cost", "price unknown"))
+    else:
+        rows += [_figure("Last request", dollars(last.cost)), _figure("This chat", dollars(spending.cost))]
+    causes = (receipt.miss for receipt in reversed(spending.recent) if receipt.purpose == "chat")
+    ago, cause = next(((ago, cause) for ago, cause in enumerate(causes) if cause), (0, ""))
+    if cause:
+        which = f" {counted(ago, 'request')} ago" if ago else ""
+        rows += prose(f"{charts.MISSED} Cache missed{which}: {cause}", width, "muted" if ago else "warning")
+    return rows
 
 
 def _figure(name: str, figure: str, value: str | None = None) -> Row:

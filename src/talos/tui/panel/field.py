@@ -9,8 +9,8 @@ from talos.documents.display import safe
 class Field(TextArea):
     """Holds no control codes, and does not blink, since a timer would keep an idle talos busy."""
 
-    def __init__(self, text: str = "", placeholder: str = "") -> None:
-        super().__init__(safe(text), highlight_cursor_line=False, placeholder=placeholder)
+    def __init__(self, text: str = "") -> None:
+        super().__init__(safe(text), highlight_cursor_line=False)
         self.cursor_blink = False
 
     def on_paste(self, event: events.Paste) -> None:

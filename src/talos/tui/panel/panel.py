@@ -13,6 +13,7 @@ from textual.widget import Widget
 from talos.agent.chat import Chat
 from talos.core.errors import TalosError
 from talos.core.events import Compacted, CompactionProgress, CompactionStarted, CompactionStopped, Event, Measured
+from talos.documents.display import safe
 from talos.tui.action import Host
 from talos.tui.panel.context import ContextPane
 from talos.tui.panel.field import Field
@@ -83,17 +84,19 @@ class Panel(Widget):
             self._hints.redraw()
 
     def ask(self, prompt: Prompt) -> None:
-        self._prompt = prompt
-        self._field = field = Field(prompt.text, prompt.placeholder)
-        field.border_title = Content(prompt.title)
-        self.mount(field, before=self._hints)
+        if not self._field:
+            self._field = Field()
+            self.mount(self._field, before=self._hints)
+        self._prompt, field = prompt, self._field
+        field.load_text(safe(prompt.text))
+        field.border_title, field.placeholder, field.display = Content(prompt.title), prompt.placeholder, True
         field.move_cursor(field.document.end)
         self.screen.set_focus(field, scroll_visible=False)
         self._hints.redraw()
 
     async def action_press(self, key: str) -> None:
         chosen = offered(self._keys(), key)
-        if self._field:
+        if self._prompt and self._field:
             await caught_up(self._field)
         if work := chosen.run():
             await carry_out(self._host, work)
@@ -152,24 +155,20 @@ class Panel(Widget):
         field.insert("\n")
 
     async def _save(self, prompt: Prompt, field: Field) -> None:
-        if self._prompt is not prompt:
-            return
-        self._prompt = None
         try:
             await prompt.save(field.text)
         except TalosError as error:
-            self._prompt, self._problem = prompt, str(error)
+            self._problem = str(error)
             self._hints.redraw()
         else:
-            if self._field is field:
+            if self._prompt is prompt:
                 self._close_field()
 
     def _close_field(self) -> None:
-        field, self._field, self._prompt, self._problem = self._field, None, None, ""
-        if field:
-            if self.screen.focused is field:
+        if self._prompt and self._field:
+            if self.screen.focused is self._field:
                 self.screen.set_focus(self._body, scroll_visible=False)
-            field.remove()
+            self._prompt, self._problem, self._field.display = None, "", False
             self.redraw()
 
     def _draw_tabs(self, width: int) -> list[Row]:
@@ -190,5 +189,9 @@ class Panel(Widget):
 
     def _draw_hints(self, width: int) -> list[Row]:
         if not self.has_focus_within and not self._prompt:
-            return [Row()]
+            return [
+                Row(
+                    [Span(self._host.key_for(self.pane), "", self.pane), Span(" use the keys here", "muted", self.pane)]
+                )
+            ]
         return [*(prose(f"! {self._problem}", width, "error") if self._problem else ()), *hints(self._keys(), width)]

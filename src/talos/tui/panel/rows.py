@@ -1,7 +1,6 @@
 """Lines of plain, coloured text with a cursor: what the panel and every list are drawn with."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import zip_longest
 from typing import Any, ClassVar, NamedTuple
 
 from rich.cells import cell_len
@@ -58,8 +57,8 @@ class Rows(ScrollView, inherit_bindings=False):
         Binding("down,j", "move(1)", priority=True),
         Binding("pageup", "page(-1)", priority=True),
         Binding("pagedown", "page(1)", priority=True),
-        Binding("home", "page(-1e9)", priority=True),
-        Binding("end", "page(1e9)", priority=True),
+        Binding("home", "jump(0)", priority=True),
+        Binding("end", "jump(1)", priority=True),
     ]
 
     class Moved(Message):
@@ -97,8 +96,8 @@ class Rows(ScrollView, inherit_bindings=False):
             self.virtual_size = Size(0, len(self.rows))
             self.refresh(layout=True)
         else:
-            top = self.scroll_offset.y
-            for y, (was, now) in enumerate(zip_longest(old[top : top + 200], self.rows[top : top + 200])):
+            shown = slice(self.scroll_offset.y, self.scroll_offset.y + self.size.height)
+            for y, (was, now) in enumerate(zip(old[shown], self.rows[shown], strict=True)):
                 if was != now:
                     self.refresh(Region(0, y, self._width, 1))
         wanted = before if select is None else select
@@ -111,13 +110,18 @@ class Rows(ScrollView, inherit_bindings=False):
     def action_move(self, step: int) -> None:
         onward = range(self.cursor + step, len(self.rows) if step > 0 else -1, step)
         place = next((y for y in onward if self.rows[y].value not in (None, self.value)), None)
-        if place is None:
-            self.scroll_relative(y=step * 3, animate=False, immediate=True)
+        if place is None:  # there may be more to read beyond the last value
+            self.scroll_relative(y=step * self.size.height // 2, animate=False, immediate=True)
         else:
             self._go(place)
 
-    def action_page(self, pages: float) -> None:
-        lines = int(pages * self.size.height)
+    def action_page(self, pages: int) -> None:
+        self._travel(pages * self.size.height)
+
+    def action_jump(self, to_end: int) -> None:
+        self._travel(len(self.rows) if to_end else -len(self.rows))
+
+    def _travel(self, lines: int) -> None:
         self.scroll_relative(y=lines, animate=False, immediate=True)
         self._go(self.cursor + lines)
 

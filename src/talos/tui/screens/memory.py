@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from talos.agent.grooming import Grooming
 from talos.core.errors import TalosError
+from talos.store.groomings import Grooming
 from talos.store.memory import Remembered
 from talos.tui.action import Host
 from talos.tui.panel.figures import when
