@@ -75,6 +75,22 @@ def test_a_model_chosen_in_the_chat_does_not_take_the_starting_address(load):
     assert list(settings.providers) == ["compat"]
 
 
+def test_a_personas_provider_does_not_take_an_address_meant_for_another(load, user_config, monkeypatch):
+    user_config.write_text('model = "compat/a"\n[personas.deep]\nmodel = "anthropic/b"')
+    settings = load(base_url="http://127.0.0.1:1/v1", chat_persona="deep")
+    assert (settings.model, list(settings.providers)) == ("anthropic/b", ["compat"])
+    assert list(load(base_url="http://127.0.0.1:1/v1", persona="deep").providers) == ["anthropic"]
+    monkeypatch.setenv("TALOS_MODEL", "compat/a")
+    monkeypatch.setenv("TALOS_BASE_URL", "http://127.0.0.1:1/v1")
+    assert list(load(persona="deep").providers) == ["compat"]
+
+
+def test_a_chat_can_do_without_the_files_persona_and_effort(load, user_config):
+    user_config.write_text('persona = "deep"\neffort = "high"\n[personas.deep]\nmodel = "anthropic/b"')
+    settings = load(chat_persona="", chat_effort="")
+    assert (settings.persona, settings.effort, settings.model) == (None, None, None)
+
+
 def test_a_personas_model_ranks_with_the_layer_that_chose_the_persona(load, user_config, monkeypatch):
     user_config.write_text('model = "compat/user"\npersona = "terse"\n[personas.terse]\nmodel = "compat/terse"')
     assert load().model == "compat/terse"

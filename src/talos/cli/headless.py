@@ -3,10 +3,11 @@
 import asyncio
 from argparse import Namespace
 from collections.abc import Coroutine
+from typing import TYPE_CHECKING
 
-from talos.agent.chat import Chat
-from talos.cli.arguments import chat_options
+from talos.agent.attachments import MAX_CHARACTERS
 from talos.cli.commands import COMMANDS
+from talos.cli.opening import start_chat
 from talos.cli.output import note, out, out_json
 from talos.cli.piped import read_piped
 from talos.cli.progress import describe
@@ -14,7 +15,12 @@ from talos.core.errors import TalosError
 from talos.core.events import Event, TurnEnded
 from talos.core.messages import Attachment
 from talos.documents.display import well_formed
+from talos.documents.load import load_bytes
+from talos.documents.text import decode
 from talos.settings.options import UsageError
+
+if TYPE_CHECKING:
+    from talos.agent.chat import Chat
 
 
 def run(args: Namespace) -> Coroutine[None, None, int]:
@@ -22,9 +28,9 @@ def run(args: Namespace) -> Coroutine[None, None, int]:
     prompt, piped = well_formed(args.prompt), read_piped()
     attachments: list[Attachment | str] = list(args.attach)
     if prompt.strip() in ("", "-"):
-        prompt = piped
+        prompt = decode(piped, "stdin")
     elif piped.strip():
-        attachments.append(Attachment("stdin", piped))
+        attachments.append(load_bytes(piped, "stdin", MAX_CHARACTERS))
     if not prompt.strip():
         raise UsageError('-p needs a prompt: talos -p "explain this project", or pipe one in.')
     return _Run(args).answer(prompt, attachments)
@@ -54,8 +60,7 @@ class _Run:
 
     async def _turn(self, prompt: str, attachments: list[Attachment | str]) -> None:
         args = self.args
-        limits = {"max_turns": args.max_turns, "max_cost": args.max_cost}
-        async with await Chat.open(**chat_options(args), resume=args.resume, **limits) as chat:
+        async with await start_chat(args, resume=args.resume, max_turns=args.max_turns, max_cost=args.max_cost) as chat:
             self.chat = chat
             for warning in chat.warnings:
                 note(warning)

@@ -14,11 +14,14 @@ FAILED, WRONG_USAGE, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
 
 def main() -> int:
-    # Imports make many objects and no garbage. The collector is turned on again once they are done.
+    # Imports make many objects and no garbage. Whoever takes over turns the collector on again.
     gc.disable()
     _prepare_streams()
     try:
-        return _dispatch(parse(sys.argv[1:]))
+        try:
+            return _dispatch(parse(sys.argv[1:]))
+        finally:
+            sys.stdout.flush()  # also what --help left in the buffer
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
@@ -53,7 +56,9 @@ def _dispatch(args: Namespace) -> int:
         from talos.cli.signals import run_until_signal
 
         module = import_module(f"talos.cli.commands.{args.command}" if args.command else "talos.cli.headless")
+        # The agent is imported later still, so collections are made rare instead of waiting for that.
         gc.freeze()
+        gc.set_threshold(100_000)
         gc.enable()
         result = module.run(args)
         return (result if result is None or isinstance(result, int) else run_until_signal(result)) or 0

@@ -27,10 +27,10 @@ class Layer(NamedTuple):
 
 
 def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
-    """`flags` may hold each of `OPTIONS`, where None is "not given", and two things chosen in a running chat.
+    """`flags` may hold each of `OPTIONS`, where None is "not given", and what was chosen in a running chat.
 
-    Those beat every layer: "context", a table, and "chat_model". An address or a window given at the start stays
-    with the provider of the starting model, so that no other provider's key is sent there.
+    That beats every layer: "context" (a table), "chat_model", and "chat_persona" and "chat_effort", where "" is none.
+    An address or a window stays with the provider of the starting model, so that no other's key is sent there.
     """
     user, warnings = read_config(user_file())
     below = [Layer(str(user_file()), user)]
@@ -49,9 +49,11 @@ def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
         warnings.append(f"Not applied until you trust this project: {names}. See them with /trust or `talos trust`.")
     project = [Layer(origin, {k: v for k, v in values.items() if k not in waiting}) for origin, values in project]
 
-    layers = _place_address(_add_persona_model([*below, *project, *above]))
-    if chosen := flags.get("chat_model"):
-        layers.append(Layer("this chat", {MODEL: _parse("model", chosen, "The model")}))
+    layers = _place_address([*below, *project, *above])
+    for name in ("persona", "effort", "model"):
+        if (chosen := flags.get(f"chat_{name}")) is not None:
+            layers.append(Layer("this chat", {(name,): _parse(name, chosen, f"The {name}") or None}))
+    layers = _add_persona_model(layers)
     layers += _context_layers(layers, flags.get("context") or {})
     return replace(
         msgspec.convert(nest(_merge(layers)), Settings),
@@ -119,10 +121,18 @@ def _add_persona_model(layers: list[Layer]) -> list[Layer]:
 
 
 def _place_address(layers: list[Layer]) -> list[Layer]:
-    """Moves a bare address or window into the table of the model's provider."""
-    table = ("providers", _provider(_merge(layers).get(MODEL)))
-    bare = (("base_url",), ("window",))
-    return [Layer(origin, {table + k if k in bare else k: v for k, v in values.items()}) for origin, values in layers]
+    """Moves a bare address or window into the table of the model's provider.
+
+    A variable stays with a model that is given beside it: whoever exported both did not mean a persona's provider.
+    """
+    given = _merge([layer for layer in layers if layer.origin in ("TALOS_MODEL", "--model")]).get(MODEL)
+    starting = _merge(_add_persona_model(layers)).get(MODEL)
+
+    def placed(origin: str, key: Key) -> Key:
+        model = given if given and origin.startswith("TALOS_") else starting
+        return ("providers", _provider(model), *key) if key in (("base_url",), ("window",)) else key
+
+    return [Layer(origin, {placed(origin, key): value for key, value in values.items()}) for origin, values in layers]
 
 
 def _context_layers(layers: list[Layer], chosen: Mapping[str, Any]) -> list[Layer]:

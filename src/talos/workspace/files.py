@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from talos.core.errors import TalosError
 from talos.documents.text import read_text
+from talos.workspace.ahead import Ahead
 from talos.workspace.git import Git, GitError
 from talos.workspace.project import Project, find_project
 
@@ -48,6 +49,7 @@ class Overview:
     tracked_only: bool = False
 
 
+@Ahead
 def overview(project: Project) -> Overview:
     """The project's files, as far as they can be had at once.
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from talos.core.errors import TalosError
+from talos.workspace.ahead import Ahead
 from talos.workspace.project import Project
 
 TIMEOUT = 10
@@ -99,12 +100,15 @@ class GitState:
 
 async def git_state(project: Project) -> GitState | None:
     """None outside a repository, and where git is missing or refuses this one."""
-    return await asyncio.to_thread(_read_state, project.root) if project.git else None
+    return await asyncio.to_thread(read_state, project)
 
 
-def _read_state(root: Path) -> GitState | None:
+@Ahead
+def read_state(project: Project) -> GitState | None:
+    if not project.git:
+        return None
     try:
-        git = Git(root)
+        git = Git(project.root)
         options = ("--no-ahead-behind", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
         records = git.run("status", "--porcelain=v2", "--branch", "-z", *options).split("\0")[:-1]
         header = dict(record[2:].split(" ", 1) for record in records if record.startswith("# "))

@@ -15,6 +15,7 @@ from talos.cli.output import note, out, out_json, table
 from talos.cli.piped import read_piped
 from talos.core.entries import Version
 from talos.core.errors import TalosError
+from talos.documents.text import decode
 from talos.settings.options import UsageError
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Coroutine[None, None, None]:
     if args.action == "edit":
-        args.text = " ".join(args.text) or read_piped()
+        args.text = " ".join(args.text) or decode(read_piped(), "stdin")
         if not args.text.strip():
             raise UsageError("`versions edit` needs the new summary, as TEXT or piped in.")
     return _act(args)
