@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from talos.core.tools import Effect, Runs
+from talos.providers.keys import in_use
 from talos.workspace import rules, sandbox
 from talos.workspace.environment import key_variables
 from talos.workspace.masking import environment_values
@@ -35,7 +36,7 @@ class Guard:
     def look(self, *, deep: bool) -> None:
         """Finds the secrets anew. Only a command can reach all over the project, so only it needs `deep`."""
         self._survey.refresh(deep=deep)
-        keys = key_variables(self._session.settings).values()
+        keys = (*key_variables(self._session.settings).values(), *in_use())
         self._keys = {key for key in keys if len(key) >= SHORTEST_KEY}
         # A secret stays one when its file is moved or deleted.
         self._values = self._values.union(self._keys, environment_values(os.environ), *self._survey.secrets.values())

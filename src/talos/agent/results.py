@@ -12,7 +12,7 @@ from talos.core.messages import ToolCall, ToolResult
 from talos.core.tools import Output
 from talos.documents.display import well_formed
 from talos.store import log
-from talos.tools.capture import slices
+from talos.tools.capture import piecewise
 from talos.workspace.masking import mask, mask_shapes
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ async def result(session: Session, call: ToolCall, output: Output, secrets: Coll
     def clean(text: str) -> str:
         text = mask(text, secrets)
         # Only in a command's output: a file that the model edits must read as it is, test keys and all.
-        return "".join(well_formed(mask_shapes(piece) if is_command else piece) for piece in slices(text))
+        return piecewise(lambda piece: well_formed(mask_shapes(piece) if is_command else piece), text)
 
     def cleaned() -> tuple[str, str]:
         detail = clean(output.trace.detail)

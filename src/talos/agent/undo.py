@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -16,6 +17,7 @@ from talos.core.entries import Entry, Notice
 from talos.core.errors import TalosError
 from talos.core.messages import Message
 from talos.store import log
+from talos.store.locks import exclusive
 from talos.tools.wording import counted
 from talos.workspace.restoring import Restoration, net_changes, plan_restoration, restore
 
@@ -68,7 +70,6 @@ class Undo:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._recorder = Recorder(session)
-        self._lock = asyncio.Lock()
 
     async def points(self) -> list[Point]:
         """Newest first."""
@@ -92,8 +93,7 @@ class Undo:
         self, message: int | None = None, *, files: bool = True, chat: bool = True, conflicts: OnConflict = "stop"
     ) -> Undone:
         """To just before that message: by default the last one, or for files alone the last that changed any."""
-        async with self._lock:
-            self._require_idle()
+        with self._between_turns():
             records, head = await self._records(), self._session.head
             entry = await self._message(message if message or chat else _last_standing(records))
             later = [each for id, each in records if id > entry.id]
@@ -112,8 +112,7 @@ class Undo:
 
     async def redo(self, *, conflicts: OnConflict = "stop") -> Undone:
         """Takes back the last undo that still stands."""
-        async with self._lock:
-            self._require_idle()
+        with self._between_turns():
             standing = _standing_undos(await self._records())
             if not standing:
                 raise TalosError("There is no undo to take back.")
@@ -150,9 +149,17 @@ class Undo:
         if paths:
             await self._session.append(Notice("files", f"{what} {_listed(paths, 20)}."))
 
-    def _require_idle(self) -> None:
-        if self._session.busy:
-            raise TalosError("The agent is at work. Interrupt it with Esc first.")
+    @contextmanager
+    def _between_turns(self) -> Iterator[None]:
+        """Holds the lock that a turn holds, in this process or another."""
+        folder = self._session.db.path.with_name("turns")
+        with ExitStack() as held:
+            try:
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                held.enter_context(exclusive(folder / str(self._session.chat or 0), wait=False))
+            except BlockingIOError:
+                raise TalosError("The agent is at work on this chat. Wait for it, or interrupt it first.") from None
+            yield
 
     async def _records(self) -> list[_Record]:
         """Rewound ones too: the files have one history, however the chat branches."""

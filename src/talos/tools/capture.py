@@ -9,6 +9,7 @@ from talos.documents.display import safe
 MAX_KEPT = 32_000_000
 SHOW_SECONDS = 0.1
 MAX_SHOWN = 8_000
+_PIECE = 200_000
 
 
 class Capture:
@@ -65,14 +66,22 @@ class Capture:
 def _text(pieces: list[bytes | bytearray]) -> str:
     data = b"".join(pieces)
     pieces.clear()
-    return "".join(map(safe, slices(data.decode(errors="replace"))))
+    text = data.decode(errors="replace")
+    del data
+    return piecewise(safe, text)
 
 
-def slices(text: str, size: int = 200_000) -> list[str]:
-    """Cut at line ends where there are any. One regex over a long text would stall the screen, even in a thread."""
-    pieces, start = [], 0
+def piecewise(change: Callable[[str], str], text: str) -> str:
+    """`change` applied to runs of lines, since one regex over a long text stalls the screen even from a thread.
+
+    A text that needs no change is not copied.
+    """
+    pieces: list[str] = []
+    start = 0
     while start < len(text):
-        end = text.find("\n", start + size, start + 2 * size) + 1 or start + 2 * size
-        pieces.append(text[start:end])
+        end = text.find("\n", start + _PIECE, start + 2 * _PIECE) + 1 or start + 2 * _PIECE
+        changed = change(piece := text[start:end])
+        if pieces or changed != piece:
+            pieces += [changed] if pieces else [text[:start], changed]
         start = end
-    return pieces
+    return "".join(pieces) if pieces else text

@@ -145,4 +145,4 @@ def _state(job: _Job) -> str:
 
 def _noted(text: str, notes: list[str]) -> str:
     lines = "\n".join(f"[{note}]" for note in notes if note)
-    return text + "\n" * bool(lines and text and not text.endswith("\n")) + lines
+    return text + ("\n" * bool(lines and text and not text.endswith("\n")) + lines)

@@ -1,5 +1,6 @@
 """The contents of the files that one chat changed, kept as git objects beside the log."""
 
+import fcntl
 import hashlib
 import io
 import os
@@ -13,7 +14,6 @@ from urllib.parse import quote, unquote_to_bytes
 from talos.core.errors import TalosError
 from talos.documents.files import MAX_BYTES, write_atomically
 from talos.settings.folders import folder
-from talos.store.locks import exclusive
 from talos.workspace.rules import project_key
 from talos.workspace.secrets import has_secrets
 
@@ -112,7 +112,8 @@ def private_folder() -> Path:
 def shadow_folder(root: Path) -> Iterator[Path]:
     """The place of a project's snapshots, which other talos processes stay out of meanwhile."""
     path = private_folder() / f"project-{project_key(root)}"
-    with exclusive(path.with_suffix(".lock"), wait=True):
+    with path.with_suffix(".lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
         yield path
 
 

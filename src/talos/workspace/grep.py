@@ -45,7 +45,7 @@ class Hit(NamedTuple):
 
 
 async def grep(pattern: str, folder: Path, root: Path, globs: Sequence[str], limit: int) -> list[Hit]:
-    """The first hits below the folder, but for those in secret files. `root` is the project's. Links are not followed."""
+    """The first hits below the folder, less those in secret files. `root` is the project's."""
     paths = [f":(glob,exclude){glob[1:]}" if glob.startswith("!") else f":(glob){glob}" for glob in globs]
     with TemporaryDirectory(prefix="talos-") as scratch:
         environment = await asyncio.to_thread(_environment, folder, root, Path(scratch))
@@ -79,7 +79,7 @@ async def _run(pattern: str, paths: list[str], folder: Path, environment: Mappin
     # Git ends a line at LF, so in a CRLF file a CR stands before the end.
     pattern = re.sub(r"(?<![\\\[])\$(?=$|[|)])", r"\\r?$", pattern)
     process = await asyncio.create_subprocess_exec(
-        *("git", "grep", *_OPTIONS, "-e", pattern, "--", *paths),
+        *("git", "grep", *_OPTIONS, "-e", pattern.encode(), "--", *paths),
         cwd=folder,
         env={**environment, "LC_ALL": "C.UTF-8"},
         stdin=asyncio.subprocess.DEVNULL,

@@ -114,7 +114,7 @@ class Processes:
             )
             _, process = await asyncio.get_running_loop().subprocess_exec(
                 lambda: Process(receive),
-                *(*prefix, shutil.which("bash") or "/bin/sh", "-c", command),
+                *(*prefix, shutil.which("bash") or "/bin/sh", "-c", command.encode()),
                 stdin=subprocess.DEVNULL,
                 stderr=subprocess.STDOUT,
                 cwd=cwd,

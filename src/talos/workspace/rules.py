@@ -1,5 +1,6 @@
 """What the user has allowed in a project, kept outside it so that no repository can grant itself anything."""
 
+import fcntl
 import hashlib
 import os
 import re
@@ -15,7 +16,6 @@ from talos.core.messages import Frozen
 from talos.documents.files import write_atomically
 from talos.documents.text import read_text
 from talos.settings.folders import folder
-from talos.store.locks import exclusive
 from talos.workspace.grammar import Word
 
 _TOO_BROAD = re.compile(
@@ -86,7 +86,8 @@ def revise(root: Path, change: Callable[[list[Rule]], list[Rule]]) -> None:
     path = _file(root)
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with exclusive(path.with_suffix(".lock"), wait=True):
+        with path.with_suffix(".lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
             rules = list(dict.fromkeys(change(_read(path))))
             write_atomically(path, msgspec.json.format(msgspec.json.encode(rules)), 0o600)
     except OSError as error:
