@@ -30,7 +30,7 @@ from tests.cli.running import talos
         ("facts edit 2 --resume 7 new text", {"action": "edit", "number": 2, "text": ["new", "text"], "resume": 7}),
         ("facts add '-rf is never allowed'", {"text": ["-rf is never allowed"]}),
         ("facts add -- --model", {"text": ["--model"]}),
-        ("config --json list", {"json": True}),
+        ("config --json", {"action": "list", "json": True}),
     ],
 )
 def test_a_line_is_understood(line, expected):

@@ -123,6 +123,8 @@ def test_the_home_folder_and_the_top_folder_start_in_ask(home, load):
         ("[context]\nthreshold_ratio = 75", "context.threshold_ratio is 75, but should be less than or equal to 1"),
         ("[context]\nthreshold_ratio = nan", "context.threshold_ratio"),
         ('[context]\nrecent_messages = "10"', "should be an integer"),
+        ("providers.box.start_timeout = inf", "should be less than or equal to"),
+        ("mcp.a.b = " + "[" * 250 + "]" * 250, "nested too deeply"),
         ("[context]\nenabled = 1", "should be a boolean"),
         ("notify = 2024-01-01", "notify is"),
         ("a." * 400_000 + "b = 1", "nested too deeply"),

@@ -6,12 +6,13 @@ from dataclasses import fields, is_dataclass
 from typing import Any, get_args, get_origin
 
 from talos.core.errors import TalosError
-from talos.settings.schema import MODEL_PATTERN, URL_PATTERN, ContextSettings, ProviderSettings, Settings
+from talos.settings.schema import MODEL_PATTERN, URL_PATTERN, WORDS_PATTERN, ContextSettings, ProviderSettings, Settings
 from talos.settings.values import Key, dotted, spell
 
 SHAPES = {
     MODEL_PATTERN: "PROVIDER/NAME, such as ollama/qwen3",
     URL_PATTERN: "an address that starts with http:// or https://",
+    WORDS_PATTERN: "some text",
 }
 _PLAIN_WORDS = {"an object": "a table", "a valid array": "a list in [ ]", "a valid ": "a ", "a integer": "an integer"}
 _SHOWN = 5
@@ -29,8 +30,17 @@ def validate(table: Mapping[str, Any], origin: str) -> None:
         raise TalosError(f"{origin}: {'; '.join(faults)}. Correct or remove it.") from None
 
 
+def check_change(table: dict[str, Any], origin: str) -> None:
+    """As `validate`, for a change that is asked for now, where an unknown key is an error too."""
+    if unknown := list(take_unknown(table)):
+        raise TalosError(unknown[0])
+    validate(table, origin)
+
+
 def _fault(error: Mapping[str, Any]) -> str:
     key = dotted(tuple(map(str, error["loc"])))
+    if error["type"] == "json_invalid":
+        return "a value is nested too deeply"
     if error["type"] == "missing":
         return f"{key} is missing"
     wanted = error["msg"].partition(" should ")[2] or error["msg"]
@@ -66,7 +76,7 @@ def take_unknown(table: object, shape: Any = Settings, prefix: Key = ()) -> Iter
 def _hint(name: str, known: Mapping[str, Any]) -> str:
     homes = {"at the top, above any table": Settings, "in [context]": ContextSettings}
     for place, shape in (homes | {"in [providers.NAME]": ProviderSettings}).items():
-        if name in settable(shape):
+        if name in settable(shape) and name != "context":
             return f" It belongs {place}."
     if name.lower().replace("-", "_") in ("api_key", "key", "token"):
         return " Keys are kept out of settings: use `talos key`, or name a variable in key_variable."

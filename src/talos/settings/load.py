@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from talos.core.errors import TalosError
 from talos.documents.display import visible
 from talos.settings import trust
-from talos.settings.check import did_you_mean, take_unknown, validate
+from talos.settings.check import check_change, did_you_mean
 from talos.settings.files import MCP_FILE, PROJECT_FILE, read_config, read_mcp_file, user_file
 from talos.settings.options import OPTIONS, UsageError
 from talos.settings.schema import Settings
@@ -152,10 +151,7 @@ def _context_layers(layers: list[Layer], chosen: Mapping[str, Any]) -> list[Laye
         for origin, values in layers
     ]
     if chosen:
-        table_chosen = {"context": dict(chosen)}
-        if unknown := list(take_unknown(table_chosen)):
-            raise TalosError(unknown[0])
-        validate(table_chosen, "Not changed")
-        found.append(Layer("this chat", flatten(table_chosen)))
+        check_change({"context": dict(chosen)}, "Not changed")
+        found.append(Layer("this chat", flatten(chosen, ("context",))))
     thresholds = dict.fromkeys(("context", name) for name in THRESHOLDS)
     return [Layer(origin, thresholds | values if thresholds.keys() & values else values) for origin, values in found]

@@ -7,7 +7,7 @@ from typing import Any, get_args
 from talos.core.errors import TalosError
 from talos.core.tools import Permission
 from talos.settings.check import SHAPES
-from talos.settings.schema import MIN_WINDOW, MODEL_PATTERN, URL_PATTERN
+from talos.settings.schema import MAX_NUMBER, MIN_WINDOW, MODEL_PATTERN, URL_PATTERN
 
 
 class UsageError(TalosError):
@@ -26,8 +26,8 @@ def _shaped(pattern: str) -> Callable[[str], str]:
 def _window(text: str) -> int:
     match = re.fullmatch(r"([0-9][0-9_,]{0,11})([km]?)", text.lower())
     tokens = int(re.sub("[_,]", "", match[1])) * {"": 1, "k": 1_000, "m": 1_000_000}[match[2]] if match else 0
-    if tokens < MIN_WINDOW:
-        raise ValueError(f"a number of tokens from {MIN_WINDOW:,} up, such as 32768 or 200k")
+    if not MIN_WINDOW <= tokens <= MAX_NUMBER:
+        raise ValueError(f"a number of tokens from {MIN_WINDOW:,} to {MAX_NUMBER:,}, such as 32768 or 200k")
     return tokens
 
 

@@ -7,22 +7,19 @@ from typing import Any
 from talos.core.errors import TalosError
 from talos.documents.files import read_bytes, write_atomically
 from talos.documents.text import BOM, encoding_of
-from talos.settings.check import take_unknown, validate
+from talos.settings.check import check_change
 from talos.settings.files import MAX_BYTES, user_file
 from talos.settings.values import Key, nest
 
 
-def save_setting(key: str | Key, value: object, path: Path | None = None) -> None:
-    """Set a dotted key in the user's file, or in `path`. None removes it. Blocks, and raises `TalosError`."""
+def save_setting(key: str | Key, value: object, path: Path | None = None) -> bool:
+    """Set a dotted key in the user's file, or in `path`; None removes it. Whether the file changed. Blocks."""
     import tomlkit
 
     path = path or user_file()
     names = tuple(key.split(".")) if isinstance(key, str) else key
     if value is not None:
-        change = nest({names: value})
-        if unknown := list(take_unknown(change)):
-            raise TalosError(unknown[0])
-        validate(change, "Not saved")
+        check_change(nest({names: value}), "Not saved")
     data = read_bytes(path, MAX_BYTES) if os.path.lexists(path) else b""
     codec = encoding_of(data, str(path))
     try:
@@ -38,7 +35,9 @@ def save_setting(key: str | Key, value: object, path: Path | None = None) -> Non
         else:
             table[names[-1]] = value
         saved = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
-        data = ((BOM if text.startswith(BOM) else "") + saved).encode(codec)
+        changed = ((BOM if text.startswith(BOM) else "") + saved).encode(codec)
     except (tomlkit.exceptions.TOMLKitError, ValueError, TypeError, AttributeError) as error:
         raise TalosError(f"{path} cannot be changed: {error}. Edit it yourself.") from error
-    write_atomically(path, data, 0o600)
+    if changed != data:
+        write_atomically(path, changed, 0o600)
+    return changed != data

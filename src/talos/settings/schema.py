@@ -12,7 +12,9 @@ T = TypeVar("T")
 
 MODEL_PATTERN = r"^[^/\s]+/\S"
 URL_PATTERN = r"^https?://[^/\s]"
+WORDS_PATTERN = r"\S"
 MIN_WINDOW = 1_000
+MAX_NUMBER = 1_000_000_000
 
 TriggerMetric = Literal[
     "total_input_tokens",
@@ -25,6 +27,8 @@ TriggerMetric = Literal[
 
 def _key(default: T, description: str, **bounds: object) -> T:
     """A field that a file may set. pydantic reads the bounds from its metadata."""
+    if "gt" in bounds or "ge" in bounds:
+        bounds.setdefault("le", MAX_NUMBER)  # TOML has inf, and integers of any size
     return field(default=default, metadata={"description": description, **bounds})
 
 
@@ -61,8 +65,8 @@ class ProviderSettings:
 
 @dataclass(frozen=True)
 class Example:
-    user: str = field(metadata={"description": "What the user says", "min_length": 1})
-    assistant: str = field(metadata={"description": "What the model answers", "min_length": 1})
+    user: str = field(metadata={"description": "What the user says", "pattern": WORDS_PATTERN})
+    assistant: str = field(metadata={"description": "What the model answers", "pattern": WORDS_PATTERN})
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ talos config set --project permission ask
 """
 
 import tomllib
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from contextlib import suppress
 from typing import Any
 
@@ -29,7 +29,8 @@ VALUE_LENGTH = 60
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the settings as JSON")
     action = add_actions(parser)
-    action("list", "show each setting and its origin")
+    listing = action("list", "show each setting and its origin")
+    listing.add_argument("--json", action="store_true", default=SUPPRESS, help=SUPPRESS)
     get, change = action("get", "print one setting's value"), action("set", "save a setting; comments are kept")
     unset, path = action("unset", "remove a setting"), action("path", "print the path of the settings file")
     for each in (get, change, unset):
@@ -44,8 +45,10 @@ def run(args: Namespace) -> None:
         path = find_project().root / PROJECT_FILE if args.project else user_file()
         if args.action == "path":
             out(str(path))
-        else:
-            save_setting(args.key, _value(args.value) if args.action == "set" else None, path)
+        elif args.action == "set":
+            save_setting(args.key, _value(args.value), path)
+        elif not save_setting(args.key, None, path):
+            note(f"{args.key} is not set in {path}.")
         return
     settings = open_settings(args)[1]
     rows = _rows(settings)

@@ -49,6 +49,8 @@ async def _act(args: Namespace) -> None:
     async with open_chat(args) as chat:
         versions = chat.versions
         match args.action:
+            case "show" if not args.number:
+                note("Version 0 is no summary: with it the model reads every message.")
             case "show":
                 out(await _summary(versions, args.number) if args.summary else await versions.read(args.number))
             case "compare":
