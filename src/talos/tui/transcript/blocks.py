@@ -115,7 +115,7 @@ class Welcome(Block):
     def build(self) -> Sequence[Piece]:
         column = max(cell_len(key) for key, _ in self._hints) + 2
         hints = [Piece(_draw_hint, text, (key.ljust(column),), GUTTER) for key, text in self._hints]
-        return [BLANK, *plain("Ask about this project, or describe a change.", "", GUTTER), BLANK, *hints]
+        return [*plain("Ask about this project, or describe a change.", "", GUTTER), BLANK, *hints]
 
 
 def arrow(unfolded: bool) -> str:

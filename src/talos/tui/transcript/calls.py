@@ -57,10 +57,13 @@ class Call(Block):
         mark = "● " if not self.result else "✗ " if failed else arrow(self.unfolded)
         outcome = trace.outcome if self.result else "running"
         fields = (mark, "!" if self._own else one_line(self.name[:40]), one_line(outcome[:60]), trace.kind)
+        if trace.kind == "plan" and (self.unfolded or self.current):
+            steps = [Piece(_draw_step, step, (), INDENT) for step in trace.detail.split("\n")]
+            return [Piece(_draw_heading, "", (arrow(True), *fields[1:])), *steps]
+        if self.name == "remember" and self.result and not (failed or self.unfolded):
+            # A memory shapes later chats, so the user gets to read it unasked.
+            return [Piece(_draw_heading, "", fields), *plain(shortened(trace.subject, 400), "", INDENT)]
         heading = Piece(_draw_heading, " ".join(visible(trace.subject[:400]).split()), fields)
-        if trace.kind == "plan":
-            steps = trace.detail.split("\n") if self.unfolded or self.current else []
-            return [heading, *(Piece(_draw_step, step, (), INDENT) for step in steps)]
         return [heading, *(self._whole() if self.unfolded else self._glimpse(failed))]
 
     def _glimpse(self, failed: bool) -> list[Piece]:
@@ -74,7 +77,7 @@ class Call(Block):
                 if self.result and len(last) > count:
                     pieces.append(fold_line(False, "earlier lines", INDENT))
                 pieces.append(Piece(_draw_tail, "\n".join(last[-count:]), ("" if self._own else "muted",), INDENT))
-        if diff := self.trace.detail:
+        if self.trace.kind != "plan" and (diff := self.trace.detail):
             count = diff.count("\n")
             if count <= SHORT_DIFF + 3 and len(diff) <= TAIL_TEXT:
                 return [*pieces, *diff_pieces(diff, INDENT - 1, self.trace.subject)]

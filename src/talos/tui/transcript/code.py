@@ -66,7 +66,7 @@ def draw_fence(text: str, width: int, language: str, heading: bool = False) -> l
     rows = []
     if heading:
         label = shortened(" ".join(safe(language).split()), max(width - 8, 1))
-        rows.append(Row(((f" {label:<{max(width - 6, 0)}}copy", "trim muted"),), click="copy"))
+        rows.append(Row(((f"  {label:<{max(width - 7, 0)}}copy", "trim muted"),), click="copy"))
     if text:
         for line in lines(highlight(safe(text).removesuffix("\n").expandtabs(TAB), language)):
             rows += prefixed(wrap(line, width - 3), ("  ", "trim"), ("↪ ", "trim muted"))

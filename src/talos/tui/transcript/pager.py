@@ -146,7 +146,7 @@ class Pager(Widget):
     def on_mouse_down(self, event: events.MouseDown) -> None:
         # A block that is on the screen may have gone since the last frame.
         self.paint()
-        if event.button != 1 or event.widget is not self or not self.shown:
+        if event.button != 1 or event.y >= self.view.height or not self.shown:
             return
         self.capture_mouse()
         self._on_scrollbar = event.x >= self.size.width - 1 and bool(self._thumb())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate, takewhile
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
@@ -92,7 +92,7 @@ class Search(Horizontal):
         self.action_step(-1)
 
     def action_step(self, step: int) -> None:
-        self.run_worker(self._step(step), exclusive=True)
+        self.run_worker(partial(self._step, step), exclusive=True)
 
     def action_close(self) -> None:
         self._transcript.search = None
@@ -134,10 +134,10 @@ class Search(Horizontal):
         hit = next(self._hits(block, pattern, step), None)
         if not hit:
             block.unfold(was)
-        elif not was and block.foldable:
+        elif block is not self._unfolded:
             if self._unfolded:
                 self._unfolded.unfold(False)
-            self._unfolded = block
+            self._unfolded = None if was else block
         return hit
 
     def _hits(self, block: Block, pattern: re.Pattern[str], step: int, beyond: Hit | None = None) -> Iterator[Hit]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import asyncio
+from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from talos.tui.action import Level, host_of
@@ -69,7 +71,7 @@ class Transcript(Pager):
         if self.is_attached:
             super().paint()
             if self.feed and self.shown and self.feed.pages.due(self.shown[0][0].block, self.shown[-1][0].block):
-                self.run_worker(self._tend(self.feed), group="pages")
+                self.run_worker(partial(self._tend, self.feed), group="pages")
 
     def rows_for_text(self) -> int:
         return max(self.size.height - bool(self.search), 1)
@@ -97,7 +99,7 @@ class Transcript(Pager):
         if fraction >= 1:
             self.follow()
         elif self.feed and self.view.blocks:
-            self.run_worker(self._seek(self.feed, fraction), group="seek", exclusive=True)
+            self.run_worker(partial(self._seek, self.feed, fraction), group="seek", exclusive=True)
 
     def reveal(self, spot: Spot) -> None:
         """Scroll only if `spot` is out of sight."""
@@ -106,11 +108,12 @@ class Transcript(Pager):
         self.paint()
 
     def toggle(self, block: Block) -> None:
-        """The block's first row stays where it is, or comes into view."""
+        """The block's first row stays where it is, unless it must rise to bring the rest into view."""
         first, spots = Spot(block, 0), [spot for spot, _ in self.view.visible()]
         block.unfold(not block.unfolded)
         self.selection = None
-        self.view.show(first, spots.index(first) if first in spots else 1)
+        rows = sum(spot.block is block for spot, _ in islice(self.view.after(first), self.view.height - 1))
+        self.view.show(first, min(spots.index(first) if first in spots else 1, self.view.height - 1 - rows))
         self.paint()
         if self.feed and block.unfolded:
             host_of(self).attempt(self._complete(self.feed, block))

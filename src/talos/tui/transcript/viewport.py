@@ -165,8 +165,8 @@ class Viewport:
         block = self.blocks[index]
         if piece >= 0:
             return drawn(block.pieces[piece], self.width)
-        apart = index and block.pieces and not (block.tight and self.blocks[index - 1].tight)
-        return drawn(BLANK, 2) if apart else ()
+        apart = not (block.tight and self.blocks[index - 1].tight) if index else self._follows
+        return drawn(BLANK, 2) if apart and block.pieces else ()
 
 
 def _ends(rows: Sequence[Row]) -> list[int]:
