@@ -1,3 +1,4 @@
+import re
 import threading
 
 import pytest
@@ -101,7 +102,7 @@ async def test_the_panel_has_its_place_from_110_columns_and_is_an_overlay_below(
 
 
 async def test_a_proposed_fact_is_kept_only_by_its_key(server, tui):
-    server.reply(calls=[("remember", {"text": text, "fact": True}) for text in ("Use [/b] tabs", "Push at will")])
+    server.reply(calls=[("remember", {"text": text, "scope": "fact"}) for text in ("Use [/b] tabs", "Push at will")])
     async with tui() as user:
         await user.ask("go")
         await user.see("Keep this fact? (1 of 2)")
@@ -119,7 +120,7 @@ async def test_a_rebound_key_works_and_is_what_the_status_line_and_the_palette_s
         await user.press("ctrl+b")
         await user.until(lambda: user.host.panel.pane == "facts")
         await user.press("ctrl+p")
-        await user.see("Ctrl+B  /facts")
+        await user.until(lambda: re.search(r"/facts .* Ctrl\+B", user.text))
         await user.send("add a fact")
         await user.see("/fact TEXT")
         await user.send("Be brief")

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from talos.tui.registry import Registry
     from talos.tui.transcript.view import Transcript
 
-Group = Literal["Message", "Context", "Chats", "Transcript", "Files", "Model", "Knowledge", "App", "Custom"]
+Group = Literal["Context", "Chats", "Model", "Files", "Knowledge", "Message", "Transcript", "App", "Custom"]
 Level = Literal["info", "warning", "error"]
 Result = TypeVar("Result")
 

@@ -50,7 +50,7 @@ class Interrupt:
         self._last = monotonic()
 
 
-async def _cancel(host: Host, _: str) -> None:
+async def _back_out(host: Host, _: str) -> None:
     if selected := host.app.screen.get_selected_text() or host.composer.field.selected_text:
         host.app.screen.clear_selection()
         host.composer.field.move_cursor(host.composer.field.cursor_location)
@@ -147,7 +147,7 @@ async def _palette(host: Host, _: str) -> None:
 
 OWN = (
     Action("interrupt", "Stop the agent, or a compaction", Interrupt(), "Message", ("escape",), needs_chat=False),
-    Action("cancel", "Clear the draft; else interrupt; else quit", _cancel, "Message", ("ctrl+c",), needs_chat=False),
+    Action("back-out", "Clear the draft, or interrupt, or quit", _back_out, "Message", ("ctrl+c",), needs_chat=False),
     Action("retry", "Go on after a failure or an interruption", lambda host, _: host.chat.retry(), "Message"),
     Action("attach", "Attach a file", _attach, "Message", argument="[PATH]", aliases=("add", "mention")),
     Action(

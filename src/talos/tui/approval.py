@@ -20,6 +20,8 @@ from talos.tui.transcript.document import Document
 
 STILL_SECONDS = 0.5
 """For how long no key must have been pressed, with the prompt on the screen, before it can be answered."""
+KEPT_ROWS = 3
+"""The header, the status line and one of the transcript."""
 
 
 class Option(NamedTuple):
@@ -30,14 +32,13 @@ class Option(NamedTuple):
 
 
 def options(question: Question) -> list[Option]:
-    rule = one_line(visible(question.rule))
     lasting = [
-        Option(f"Yes, and for this chat: {rule}", Answer("chat")),
-        Option(f"Yes, and always in this project: {rule}", Answer("always")),
+        Option("Yes, for this chat", Answer("chat")),
+        Option("Yes, always in this project", Answer("always")),
     ]
     return [
         Option("Yes, once", Answer("once"), "y"),
-        *(lasting if rule else ()),
+        *(lasting if question.rule else ()),
         Option("No", Answer("no"), "n"),
         Option("No, and tell the model why", None),
     ]
@@ -68,13 +69,16 @@ class Approval(Widget, can_focus=True):
         self._list = TextLine(id="options")
 
     def compose(self) -> ComposeResult:
-        yield TextLine(Content(visible(self.question.why)), id="why")
         yield self._preview
+        yield TextLine(Content(visible(self.question.why)), id="why")
         yield self._list
+        if self.question.rule:
+            yield TextLine(Content(f"2 and 3 allow: {visible(self.question.rule)}"), id="rule")
 
     def on_mount(self) -> None:
         self.border_title = Content(one_line(visible(self.question.title)))
-        self.wait_for_stillness()
+        self.call_after_refresh(self.wait_for_stillness)
+        self.screen.screen_layout_refresh_signal.subscribe(self, self._fit)
         self._update()
 
     def wait_for_stillness(self) -> None:
@@ -128,7 +132,7 @@ class Approval(Widget, can_focus=True):
         elif not self.query(Input):
             reason = Input(placeholder="What should it do instead?", compact=True)
             reason.cursor_blink = False
-            self.mount(reason)
+            self.mount(reason, after=self._list)
             self.screen.set_focus(reason)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
@@ -147,8 +151,12 @@ class Approval(Widget, can_focus=True):
     def on_blur(self) -> None:
         self._update()
 
-    def on_resize(self) -> None:
-        self.call_after_refresh(self._update)
+    def _fit(self, _: object) -> None:
+        """The preview takes the rows that the transcript can spare, so the answers are never pushed off the screen."""
+        host = host_of(self)
+        others = host.activity.outer_size.height - self._preview.size.height + host.composer.outer_size.height
+        self._preview.styles.max_height = max(1, self.screen.size.height - others - KEPT_ROWS)
+        self._update()
 
     def _open(self) -> None:
         field = host_of(self).composer.field
@@ -164,12 +172,12 @@ class Approval(Widget, can_focus=True):
             mark = (f"{'›' if chosen else ' '} {number + 1} ", "bold $primary" if chosen else "$muted")
             row = Content.assemble(mark, (option.words, "bold $primary" if chosen else ""))
             rows.append(row.stylize(Style.from_meta({"option": number})))
-        self._list.content = Content("\n").join(rows)
-        self._list.refresh(layout=True)
+        self._list.show_rows(rows)
         if focused:
             more = hint("PgUp PgDn", "see the rest") if self._preview.max_scroll_y else Content()
-            self.border_subtitle = spaced((more, hint("↑↓", "choose"), hint("Enter", "answer")))
+            keys = spaced((more, hint("↑↓", "choose"), hint("Enter", "answer")))
         elif self.has_focus_within:
-            self.border_subtitle = spaced((hint("Enter", "send"), hint("Esc", "back")))
+            keys = spaced((hint("Enter", "send"), hint("Esc", "back")))
         else:
-            self.border_subtitle = hint("Tab", "to answer")
+            keys = hint("Tab", "to answer")
+        self.border_subtitle = keys

@@ -24,7 +24,7 @@ WRITING = (
     ("Ctrl+W, Alt+D", "Delete the word before and after the cursor"),
     ("Ctrl+U, Ctrl+K", "Delete to the start and the end of the line"),
     ("Ctrl+Y", "Put back what those four last deleted"),
-    ("`Ctrl+_`, Alt+Z", "Undo and redo an edit"),
+    ("Ctrl+_, Alt+Z", "Undo and redo an edit"),
     ("Ctrl+D", "Delete a character; in an empty draft, quit"),
 )
 
@@ -48,7 +48,7 @@ async def show_help(host: Host) -> None:
 async def show_palette(host: Host) -> None:
     registry = host.registry
     choices = [
-        Choice(each, each.help, "  ".join((*registry.labels(each.name)[:1], f"/{each.name}"))) for each in registry
+        Choice(each, f"/{each.name:<14} {each.help}", ", ".join(registry.labels(each.name))) for each in registry
     ]
     action = await pick(host, "Commands", choices)
     if action and action.needs_argument:

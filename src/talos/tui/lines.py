@@ -45,6 +45,7 @@ def spread(left: Content, right: Content, width: int) -> Content:
 class TextLine(Widget):
     """Text that is drawn again only when it changes, and lays the screen out only when its height does."""
 
+    DEFAULT_CSS = "TextLine { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }"
     ALLOW_SELECT = False
 
     def __init__(self, content: Content | None = None, *, id: str | None = None) -> None:
@@ -107,12 +108,17 @@ class StatusLine(TextLine):
             self.show(spread(state, Content.styled(self._flash, "$primary").truncate(width, ellipsis=True), width))
             return
         hints = [hint(host.key_for(name), words, name) for name, words in HINTS]
-        while len(hints) > 1 and state.cell_length + spaced(hints).cell_length + 2 > width:
+        room = width - state.cell_length - 2
+        if spaced(hints).cell_length > room:
+            hints[0] = hint(host.key_for("compact"), "Compact", "compact")
+        while len(hints) > 1 and spaced(hints).cell_length > room:
             del hints[-2]
         self.show(spread(state, spaced(hints), width))
 
 
 def _state(chat: Chat, *, with_source: bool) -> Content:
+    from talos.tui.panel.figures import percent
+
     permission = clickable(
         Content.styled(chat.permission, PERMISSION_STYLES[chat.permission]), "screen.perform('mode')"
     )
@@ -123,10 +129,10 @@ def _state(chat: Chat, *, with_source: bool) -> Content:
     model = Content(one_line(chat.model.rpartition("/")[2])).truncate(28, ellipsis=True)
     extras = " ".join(filter(None, (chat.settings.effort, chat.settings.persona)))
     measure = chat.measure
-    percent = 100 * measure.tokens / measure.window
     full = measure.tokens >= (measure.threshold or measure.usable)
+    share = percent(measure.tokens / measure.window)
     meter = Content.assemble(
-        ("~" * measure.stale + (f"{percent:.0f}%" if percent >= 1 else "<1%"), "$warning" if full else ""),
+        (f"~{share}" if measure.stale and share[0].isdigit() else share, "$warning" if full else ""),
         (f" {measure.source}" if with_source else "", "$muted"),
     )
     return spaced(

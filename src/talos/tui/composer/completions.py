@@ -90,7 +90,7 @@ class Completions(TextLine):
         host = host_of(self._field)
         name, blank, argument = typed[1:].partition(" ")
         if not blank:
-            self._offer(typed, [self._command(action) for action in host.registry.matching(name)])
+            self._offer(typed, [self._command(action) for action in host.registry.matching(name)], optional=not name)
             return
         action = host.registry.find(name)
         values = action.choices(host) if action and action.choices and host.ready else ()

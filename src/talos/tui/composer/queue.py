@@ -15,7 +15,7 @@ class Queue(TextLine):
         self.display = False
 
     def update(self, texts: tuple[str, ...]) -> None:
-        rows = [Content.assemble(("› ", "$muted"), one_line(text[:400]) or "(attachments)") for text in texts[-SHOWN:]]
+        rows = [Content.assemble(("↳ ", "$muted"), one_line(text[:400]) or "(attachments)") for text in texts[-SHOWN:]]
         if texts:
             title = Content.styled(f"{len(texts)} queued for the agent's next step", "$secondary")
             rows.insert(0, spaced((title, hint(host_of(self).key_for("unqueue"), "take back", "unqueue"))))

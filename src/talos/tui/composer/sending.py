@@ -51,7 +51,7 @@ class Sender:
                 host.attempt(self._shell(text))
         elif host.asking:
             host.flash("Not sent: Tab goes to the question above")
-        elif text.strip() or added:
+        elif text.strip() not in ("", "/") or added:
             # A plain task starts at once; a Textual worker would first post messages of its own.
             sending = asyncio.create_task(self.send(text, [attachment for _, attachment in added], bool(command)))  # noqa: RUF006
             await host.request_left()
