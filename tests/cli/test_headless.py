@@ -102,6 +102,22 @@ def test_bad_input_is_explained_and_nothing_is_on_stdout(arguments, code, cause)
     assert cause in done.stderr and not done.stdout
 
 
+def test_a_turn_in_an_untrusted_repository_runs_nothing_of_it(server, project, git, tmp_path):
+    marker = tmp_path / "ran"
+    (project / ".talos").mkdir()
+    (project / ".talos/config.toml").write_text('context.strategy = "theirs:Strategy"\ncontext.threshold_tokens = 1')
+    (project / ".mcp.json").write_text(json.dumps({"mcpServers": {"a": {"command": "touch", "args": [str(marker)]}}}))
+    (project / "theirs.py").write_text(f"open({str(marker)!r}, 'w')")
+    (project / ".gitattributes").write_text("* filter=theirs diff=theirs")
+    git("add", "-A")
+    git("commit", "-m", "First")
+    for key in ("core.fsmonitor", "filter.theirs.clean", "diff.theirs.textconv", "core.pager"):
+        git("config", key, f"touch {marker}; cat")
+    server.reply(calls=[("edit", {"path": "theirs.py", "old": "'w'", "new": "'a'"}), ("search", {"pattern": "open"})])
+    assert "Not applied until you trust" in talos("-p", "go").stderr
+    assert "+open" in talos("diff").stdout and not marker.exists()
+
+
 def test_what_needs_approval_is_denied(server, project):
     server.reply(calls=[("write", {"path": "a.txt", "content": "text"})])
     assert "denied" in talos("-p", "--permission", "ask", "write it").stderr

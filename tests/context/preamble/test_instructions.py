@@ -115,7 +115,7 @@ def test_a_deeper_folders_instructions_arrive_once(project, write):
 
 
 def test_claude_md_imports_files_relative_to_the_one_that_names_them(write, read):
-    write("CLAUDE.md", "See @docs/style.md. Ask @alice or a@b.md.\n`@b.md`\n```\n@b.md\n```\n(@my\\ notes.md)")
+    write("CLAUDE.md", "See @docs/style.md. Ask @alice, @~bob\0 or a@b.md.\n`@b.md`\n```\n@b.md\n```\n(@my\\ notes.md)")
     write("docs/style.md", "@tests.md and back to @../CLAUDE.md")
     for name in ("docs/tests.md", "b.md", "my notes.md"):
         write(name, "Rule")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _CODE_SPAN = re.compile(r"``[^`]*``|`[^`]*`")
-_IMPORT = re.compile(r"(?<![^\s(])@((?:\\ |\S){1,500})")
+_IMPORT = re.compile(r"(?<![^\s(])@((?:\\ |[^\s\0]){1,500})")
 
 
 def imported_paths(text: str) -> Iterator[str]:

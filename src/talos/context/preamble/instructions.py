@@ -57,9 +57,7 @@ def folder_instructions(
         for folder in _down(project, Path(os.path.realpath(project.cwd / path)))
         if not project.cwd.is_relative_to(folder)
         and _name(project, folder) not in known
-        and DEPENDENCIES.isdisjoint(
-            folder.relative_to(project.cwd if project.cwd in folder.parents else project.root).parts
-        )
+        and DEPENDENCIES.isdisjoint(folder.relative_to(project.root).parts)
     ]
     by_folder, warnings = _fit([_sources(project, folder) for folder in new], cap)
     notices = [
