@@ -76,6 +76,12 @@ async def test_secrets_are_hidden_even_from_an_encoder(agent, project, home):
     assert (project / "deep/er/.env").read_text() == "swordfish\n"
 
 
+async def test_a_secret_file_of_another_project_is_hidden_when_named(agent, home):
+    (home / "other").mkdir()
+    (home / "other/.env").write_text("swordfish\n")
+    assert "holds secrets" in (await agent.shell("cat ~/other/.env")).text
+
+
 async def test_a_secret_file_that_a_rule_allows_is_there_for_tests(agent, project):
     (project / ".env").write_text("MODE=quick\n")
     agent.answers = ["chat"]

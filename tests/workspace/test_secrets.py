@@ -56,6 +56,7 @@ def test_of_the_environment_only_secrets_are_masked():
 def test_keys_are_known_by_their_shape_and_code_is_left_alone():
     assert "QUJD" not in mask_shapes(PEM.format("PRIVATE KEY"))
     assert mask_shapes(f"x ghp_{'a1' * 18} y") == f"x {MASK} y"
+    assert mask_shapes("https://me:0123456789abcdef@host/x") == f"https://me:{MASK}@host/x"
     code = "API_KEY=os.environ.get('K1')\nTOKEN=$OTHER_TOKEN_1234\nrisk-assessment-of-2024-for-the-whole-department"
     assert mask_shapes(code) == code
 

@@ -145,7 +145,7 @@ class Calls:
         effect, grant = action.effect, self._grant(call)
 
         async def run() -> Output:
-            sandbox = await asyncio.to_thread(self._guard.sandbox_prefix) if verdict.sandboxed else ()
+            sandbox = await asyncio.to_thread(self._guard.sandbox_prefix, action.subject) if verdict.sandboxed else ()
             return await action.run(replace(grant, sandbox=sandbox))
 
         if isinstance(effect, Writes):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ from talos.workspace import rules, sandbox
 from talos.workspace.environment import key_variables
 from talos.workspace.masking import environment_values
 from talos.workspace.policy import Policy, Verdict
+from talos.workspace.secrets import has_secrets
 from talos.workspace.survey import SETTINGS, Survey
 
 if TYPE_CHECKING:
@@ -67,10 +69,13 @@ class Guard:
         moved = [path.rename(f"{path}.unapproved-{os.urandom(2).hex()}").name for path in made]
         return f"A command made settings for talos unasked. They are set aside as {', '.join(moved)}." * bool(moved)
 
-    def sandbox_prefix(self) -> tuple[str, ...]:
+    def sandbox_prefix(self, command: str) -> tuple[str, ...]:
         """A secret file that the model may read by a rule is not hidden from its commands either."""
         session = self._session
         allowed = {rule.subject for rule in rules.load(session.project.root, session.chat) if rule.kind == "read"}
-        hidden = [path for path in self._survey.secrets if str(path.resolve()) not in allowed]
+        # The survey covers only the project, so a secret file elsewhere is found by the command naming it.
+        named = {session.project.cwd / os.path.expanduser(word) for word in re.findall(r"[\w~./@+-]+", command)}  # noqa: PTH111
+        secrets = (*self._survey.secrets, *filter(has_secrets, named))
+        hidden = [path for path in secrets if os.path.realpath(path) not in allowed]
         writable = session.permission != "read-only"
         return self._sandbox.prefix(session.project.cwd, writable=writable, hidden=hidden, guarded=self._survey.guarded)

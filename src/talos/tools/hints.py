@@ -7,7 +7,7 @@ _RETRY = "If the command needs that, call again with unsandboxed=true, and the u
 _SIGNS = (
     (r"\.git/\S*: read-only file system", "The sandbox keeps .git read-only."),
     (
-        r"read-only file system|\berofs\b|device or resource busy",
+        r"read-only file system|\berofs\b|device or resource busy|value too large for defined data type",
         "The sandbox lets commands write only to /tmp and, unless the permission is read-only, to the project.",
     ),
     (

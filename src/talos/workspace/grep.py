@@ -79,7 +79,7 @@ async def _run(pattern: str, paths: list[str], folder: Path, environment: Mappin
     # Git ends a line at LF, so in a CRLF file a CR stands before the end.
     pattern = re.sub(r"(?<![\\\[])\$(?=$|[|)])", r"\\r?$", pattern)
     process = await asyncio.create_subprocess_exec(
-        *("git", "grep", *_OPTIONS, "-e", pattern.encode(), "--", *paths),
+        *(word.encode() for word in ("git", "grep", *_OPTIONS, "-e", pattern, "--", *paths)),
         cwd=folder,
         env={**environment, "LC_ALL": "C.UTF-8"},
         stdin=asyncio.subprocess.DEVNULL,

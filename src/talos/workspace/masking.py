@@ -26,6 +26,7 @@ _SHAPES = [
     re.compile(shape)
     for shape in (
         r"(PRIVATE KEY-----)(?:(?:\r?\n|\\n)[+ -]?[A-Za-z\d+/=]{4,})+",
+        r"(://[^\s/:@]{0,200}:)(?![$<{\[])[^\s/@]{12,200}(?=@)",
         *(
             rf"{start}(?<!\w{start})(){rest}"
             for start, rest in (
