@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import threading
@@ -145,12 +146,14 @@ def test_the_answer_is_printed_before_a_compaction_finishes(server, home, held):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_ends_the_command_and_leaves_a_chat_that_goes_on(server, project, number):
-    server.reply(calls=[("shell", {"command": "echo started; exec sleep 600"})])
+    server.reply(calls=[("shell", {"command": "echo $$; exec sleep 600"})])
     with start("-p", "--json", "--permission", "full", "go") as process:
-        next(line for line in process.stdout if '"tool_output"' in line)
+        sleeper = int(json.loads(next(line for line in process.stdout if '"tool_output"' in line))["text"])
         process.send_signal(number)
         rest = process.stdout.read()
         assert process.wait(PATIENCE) == 128 + number and "Traceback" not in process.stderr.read()
+    with pytest.raises(ProcessLookupError):
+        os.kill(sleeper, 0)
     assert json.loads(rest.splitlines()[-1])["outcome"] == "interrupted"
     assert talos("-c", "-p", "go on").stdout == "Done.\n" and not server.refusals
 
