@@ -1,5 +1,6 @@
 """What the model reads, as a pure function of the log. The request, the meter and the inspector all come from here."""
 
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
@@ -7,8 +8,11 @@ from msgspec.structs import replace
 from talos.context.notes.render import render_facts, render_notes
 from talos.core.entries import Entry, Notice, Rewrite, Version
 from talos.core.messages import Attachment, Frozen, Message, Part, Reasoning, Text, ToolCall, ToolResult, says
+from talos.core.providers import Request
 
-UNANSWERED = "talos stopped before this call's result was stored. It may or may not have run: check before repeating it."
+UNANSWERED = (
+    "talos stopped before this call's result was stored. It may or may not have run: check before repeating it."
+)
 NO_REPLY = says("assistant", "(No reply was given.)")
 UNDERSTOOD = says("assistant", "Noted.")
 
@@ -53,14 +57,18 @@ class Prompt(Frozen, frozen=True):
         """The history without what talos supplied."""
         return tuple(placed for placed in self.history if placed.id)
 
-    def messages(self, upto: int | None = None, then: Message | None = None) -> tuple[Message, ...]:
-        """The messages of a request: all, or the first `upto` of the history. `then` is one more from the user."""
+    def request(
+        self, max_tokens: int, chat: int | None, upto: int | None = None, then: Message | None = None
+    ) -> Request:
+        """With all of the history, or its first `upto` messages. `then` is one more message from the user."""
+        preamble = self.rewrite.preamble
         opening = tuple(Text(text) for text in (self.facts_text, self.notes_text) if text)
-        messages = [*self.rewrite.preamble.examples, *((Message("user", opening), UNDERSTOOD) if opening else ())]
+        messages = [*preamble.examples, *((Message("user", opening), UNDERSTOOD) if opening else ())]
         messages += [placed.message for placed in self.history[:upto]]
         if then:
             messages += [NO_REPLY, then] if messages and messages[-1].role == "user" else [then]
-        return tuple(messages)
+        key = f"talos-{chat}-{zlib.crc32(preamble.system.encode()):08x}"
+        return Request(preamble.system, preamble.tools, tuple(messages), max_tokens, "chat", self.rewrite.effort, key)
 
     def latest(self, kind: str) -> Notice | None:
         return next((notice for notice in reversed(self.notices) if notice.kind == kind), None)

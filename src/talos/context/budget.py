@@ -69,6 +69,10 @@ class Budget:
         return self._scaled(self.settings.reflect_threshold)
 
     @property
+    def facts(self) -> int:
+        return min(20_000, self.window // 8)
+
+    @property
     def summary(self) -> int:
         return min(2_000, self.reserve // 2)
 

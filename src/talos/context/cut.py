@@ -52,6 +52,12 @@ def cut_points(history: Sequence[Placed]) -> list[int]:
     return [n for n, placed in enumerate(history) if placed.id and placed.message.role != "tool"]
 
 
+def settled(history: Sequence[Placed]) -> int:
+    """How many messages come before a call that still waits for its result."""
+    starts = cut_points(history)
+    return starts[-1] if starts and not all(placed.id for placed in history[starts[-1] :]) else len(history)
+
+
 def tail_sizes(sizes: Sequence[int]) -> list[int]:
     """For each place, the tokens from there to the end."""
     tails = [0] * (len(sizes) + 1)

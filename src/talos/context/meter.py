@@ -7,6 +7,7 @@ from typing import Literal
 from talos.context.assemble import UNDERSTOOD, Placed, Prompt, render_notices
 from talos.context.budget import Budget
 from talos.context.estimate import FRAME, beside_text, estimate, schemas, text_of
+from talos.core.entries import Rewrite
 from talos.core.measure import Item, Kind, Measure, Share
 from talos.core.messages import Frozen, Message, Part, Receipt
 
@@ -19,7 +20,7 @@ _ROWS: dict[Kind, str] = {"messages": "Messages", "results": "Tool results"}
 class Count(Frozen, frozen=True):
     """A server's count of a prompt up to and including entry `last`."""
 
-    rewrite: int
+    rewrite: Rewrite
     last: int
     tokens: int
     source: Literal["provider", "engine"]
@@ -37,6 +38,11 @@ class Reading(Frozen, frozen=True):
     """The whole prompt by our own uncalibrated estimate."""
     factor: float
     """This model's tokens for one of ours."""
+
+    @property
+    def lasting(self) -> int:
+        """The tokens that no compaction can save: the preamble and the facts."""
+        return sum(item.tokens for item in self.fixed if item.kind != "notes")
 
     @property
     def fits(self) -> bool:
@@ -120,7 +126,9 @@ class Meter:
             texts += [("notes", f"Notes (v{prompt.rewrite.version})", prompt.notes_text)]
             frames = {"facts": 2 * FRAME + estimate(UNDERSTOOD.text), "examples": FRAME * len(preamble.examples)}
             frames["notes"] = FRAME if prompt.facts_text else frames["facts"]
-            items = (Item(kind, name, text, self._size(text) + frames.get(kind, 0)) for kind, name, text in texts if text)
+            items = (
+                Item(kind, name, text, self._size(text) + frames.get(kind, 0)) for kind, name, text in texts if text
+            )
             self._fixed = (prompt.rewrite, tuple(items))
         return self._fixed[1]
 
@@ -137,13 +145,13 @@ class Meter:
         return placed.message, sum(map(self.part, placed.message.parts))
 
     def _counts(self, prompt: Prompt, raws: Sequence[int], factor: float) -> Iterator[Count]:
-        if self.count and self.count.rewrite == prompt.rewrite_id:
+        if self.count and self.count.rewrite == prompt.rewrite:
             yield self.count
         for placed, raw in zip(reversed(prompt.history), reversed(raws), strict=True):
             if receipt := _receipt_of(placed, prompt):
                 output, exact = _output(receipt, raw * factor)
                 tokens = (receipt.usage.input or 0) + output
-                yield Count(prompt.rewrite_id, placed.id, tokens, receipt.source, placed.at, exact)
+                yield Count(prompt.rewrite, placed.id, tokens, receipt.source, placed.at, exact)
                 return
 
 

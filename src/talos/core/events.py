@@ -9,6 +9,8 @@ from talos.core.measure import Measure
 from talos.core.messages import ToolCall
 from talos.core.tools import Question
 
+Level = Literal["info", "warning", "error"]
+
 
 class TurnStarted(Struct, frozen=True, tag="turn_started"):
     pass
@@ -103,7 +105,7 @@ class Remark(Struct, frozen=True, tag="remark"):
     """For the user alone. It is not stored."""
 
     text: str
-    level: Literal["info", "warning", "error"] = "info"
+    level: Level = "info"
 
 
 class TurnEnded(Struct, frozen=True, tag="turn_ended"):

@@ -118,6 +118,10 @@ class Message(Frozen, frozen=True, tag="message"):
         return "\n\n".join(part.text for part in self.parts if isinstance(part, Text))
 
     @property
+    def reasoning(self) -> tuple[Reasoning, ...]:
+        return tuple(part for part in self.parts if isinstance(part, Reasoning))
+
+    @property
     def calls(self) -> tuple[ToolCall, ...]:
         return tuple(part for part in self.parts if isinstance(part, ToolCall))
 

@@ -41,9 +41,7 @@ def fit_trail(trail: Sequence[Touch], tokens: int) -> list[Touch]:
     return [touch for touch in trail if touch in chosen]
 
 
-def place_names(
-    trail: Sequence[Touch], scores: Counter[str], tokens: int
-) -> tuple[tuple[Touch, ...], tuple[str, ...]]:
+def place_names(trail: Sequence[Touch], scores: Counter[str], tokens: int) -> tuple[tuple[Touch, ...], tuple[str, ...]]:
     """The names most in use, each under the last file that held it, and those of no file apart."""
     homes = {name: n for n, touch in enumerate(trail) for name in touch.names}
     placed: dict[int | None, list[str]] = {}

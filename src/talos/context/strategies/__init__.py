@@ -3,10 +3,11 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol, Self
 
-from talos.context.assemble import Placed
+from talos.context.assemble import Placed, Prompt
 from talos.context.budget import Budget
+from talos.context.meter import Reading
 from talos.core.entries import Preamble
 from talos.core.errors import TalosError
 
@@ -38,6 +39,12 @@ class Job:
     ask_about: Callable[[str, str], Awaitable[str]]
     """The same, for an instruction about a text."""
 
+    @classmethod
+    def of(cls, prompt: Prompt, reading: Reading, budget: Budget, cut: int, focus: str, **asking: Any) -> Self:
+        summary = prompt.version.summary if prompt.version else ""
+        preamble = prompt.rewrite.preamble
+        return cls(preamble, prompt.facts, summary, prompt.history, reading.sizes, cut, focus, budget, **asking)
+
     @property
     def words(self) -> int:
         """A length to ask for, which fits the reply and is well under that of the source."""
@@ -56,11 +63,10 @@ class Strategy(Protocol):
     async def compact(self, job: Job) -> Outcome: ...
 
 
-def instruction(name: str, job: Job, **values: object) -> str:
+def prompt_text(name: str, words: int, focus: str) -> str:
     """The prompt of that name beside this file, with the rules that every one ends in."""
     text = "\n".join(Path(__file__).with_name(f"{each}.md").read_text("utf-8") for each in (name, "rules"))
-    focus = f"\nThe user asks you to focus on: {job.focus}" if job.focus else ""
-    return text.format_map({"words": job.words} | values).rstrip() + focus
+    return text.format(words=words).rstrip() + (f"\nThe user asks you to focus on: {focus}" if focus else "")
 
 
 def load_strategy(name: str) -> Strategy:

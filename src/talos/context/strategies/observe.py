@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from talos.context.strategies import Job, Outcome, instruction
+from talos.context.strategies import Job, Outcome, prompt_text
 from talos.core.errors import TalosError
 
 _CURRENT = re.compile(r"^[\W_]*(Current task|Suggested continuation)[*_ ]*:[*_ ]*(.*)\n?", re.MULTILINE | re.IGNORECASE)
@@ -13,14 +13,14 @@ _DATE = re.compile(r"^Date: .*", re.MULTILINE)
 
 class Observe:
     async def compact(self, job: Job) -> Outcome:
-        answer = await job.ask(instruction("observe", job))
+        answer = await job.ask(prompt_text("observe", job.words, job.focus))
         log = _CURRENT.sub("", job.summary).strip()
         last = datetime.fromtimestamp(max(placed.at for placed in job.history[: job.cut]))
         new = [line for line in _observations(_CURRENT.sub("", answer), last) if line.partition(") ")[2] not in log]
         limit = job.budget.observations
         if log and len(log) + sum(map(len, new)) > limit:
             words = min(limit // 14, job.budget.reserve // 3)  # half of the limit, so that it lasts a while
-            reflected = await job.ask_about(instruction("reflect", job, words=words), log)
+            reflected = await job.ask_about(prompt_text("reflect", words, job.focus), log)
             if len(reflected) >= len(log):
                 raise TalosError("The reflector's log was no shorter than the one that it was given.")
             log = _CURRENT.sub("", reflected).strip()

@@ -1,8 +1,8 @@
 """`summary`: each version replaces the last."""
 
-from talos.context.strategies import Job, Outcome, instruction
+from talos.context.strategies import Job, Outcome, prompt_text
 
 
 class Summary:
     async def compact(self, job: Job) -> Outcome:
-        return Outcome(await job.ask(instruction("summary", job)))
+        return Outcome(await job.ask(prompt_text("summary", job.words, job.focus)))

@@ -1,0 +1,138 @@
+"""Making each request of a turn fit, and giving up with a reason when none can."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from talos.agent.compaction import Compaction
+from talos.agent.session import Session
+from talos.context.assemble import Placed
+from talos.context.compact import plan_cut
+from talos.context.meter import Count
+from talos.core.errors import PayloadRefused, TalosError, WindowOverflow
+from talos.core.events import CompactionStopped
+from talos.core.messages import ToolCall
+
+ROUNDS = 3
+"""Compactions for one request, or in a row with nothing new between them, before talos gives up."""
+
+
+class Fitting:
+    def __init__(self, session: Session, compaction: Compaction) -> None:
+        self._session, self._compaction = session, compaction
+        self._overflowed = False
+        self._refusals = 0
+        self._seen: set[int] = set()
+        self._fruitful_version = session.ledger.versions
+
+    async def make_room(self) -> None:
+        """Returns at once if the request fits, even while a compaction runs."""
+        session = self._session
+        for rounds_left in range(ROUNDS, -1, -1):
+            await self._settle()
+            if session.reading.fits:
+                return
+            if not rounds_left or not await self._compact():
+                raise TalosError(self._what_does_not_fit())
+
+    async def after_overflow(self, overflow: WindowOverflow) -> None:
+        """Learn from the server's refusal, so that the request can be tried once more."""
+        session = self._session
+        tokens, window = session.reading.measure.tokens, session.info.window
+        sent = tokens + session.budget.reply_limit(tokens)
+        await session.model.learn(overflow, sent)
+        if overflow.tokens and overflow.tokens > sent:
+            count = Count(session.prompt.rewrite, session.head, overflow.tokens, session.info.source, time.time())
+            session.meter.count = count
+        await session.briefing.renew()
+        if self._overflowed:
+            raise overflow
+        self._overflowed = True
+        if session.info.window < window:
+            session.say(f"The server's window is {session.info.window:,} tokens, not {window:,}.", "warning")
+        if session.reading.fits and sent <= session.info.window:
+            await self._compact()  # nothing explains the refusal, so the estimate was too low
+
+    async def after_refusal(self, refusal: PayloadRefused) -> None:
+        """Put a note in place of the images, else of the largest attachment, else of the largest message."""
+        session = self._session
+        present = [placed for placed in session.prompt.logged if not placed.dropped]
+        self._refusals += 1
+        if not present or self._refusals > ROUNDS:
+            raise refusal
+        largest = max(present, key=lambda placed: (bool(placed.message.attachments), len(placed.message.plain)))
+        heavy = list(filter(_has_image, present)) or [largest]
+        if heavy == [largest] and len(largest.message.plain) < 2_000 and not largest.message.attachments:
+            raise refusal
+        ids = tuple(placed.id for placed in heavy)
+        await session.rewrite("drop", lambda prompt: {"dropped": prompt.rewrite.dropped + ids})
+        names = ", ".join(map(_name, heavy))
+        session.say(f"{refusal} The model reads a note in place of {names}; the inspector can put it back.", "warning")
+
+    def note_reply(self) -> None:
+        self._overflowed, self._refusals = False, 0
+
+    def note_progress(self, calls: Sequence[ToolCall]) -> None:
+        """Stop a model that, after each compaction, only repeats calls whose results it has already had."""
+        session = self._session
+        recent = session.prompt.history[-len(calls) :]
+        results = {result.call_id: result.blob or result.text for each in recent for result in each.original.results}
+        made = {hash((call.name, call.arguments, results.get(call.id))) for call in calls}
+        if made - self._seen:
+            self._seen |= made
+            self._fruitful_version = session.ledger.versions
+        elif session.ledger.versions - self._fruitful_version > ROUNDS:
+            raise TalosError(
+                f"Stopped: through {ROUNDS} compactions the model has only repeated its calls, the last being "
+                f"{_name(recent[-1])}. What it needs does not fit in a window of {session.info.window:,} tokens. "
+                "Ask for a smaller step, or use a model with a larger window."
+            )
+
+    async def _settle(self) -> None:
+        """Whatever the request is built on is in the log first, and every fact is in it."""
+        session = self._session
+        if session.prompt.rewrite.model != session.model.name:
+            await session.briefing.renew()
+        while session.ledger.proposed or any(notice.kind == "fact" for notice in session.prompt.pending):
+            await (session.ledger.append(lambda _: []) if session.ledger.proposed else session.rewrite("facts"))
+
+    async def _compact(self) -> bool:
+        """Wait for a compaction. False if there is nothing to compact."""
+        session = self._session
+        if not self._compaction.task:
+            measure = session.reading.measure
+            full = f"The context is full: {measure.tokens:,} tokens, where {measure.usable:,} fit"
+            if not plan_cut(session.prompt, session.reading, session.budget, needed=True):
+                return False
+            if not session.settings.context.enabled:
+                raise TalosError(f"{full}, and compaction is off. Compact with F2 or `talos compact`, and try again.")
+            if session.prompt.rewrite.resting:
+                version = session.prompt.rewrite.version
+                session.say(
+                    f"{full}, so the restored version is compacted. /restore {version} brings it back.", "warning"
+                )
+        with session.summariser.slot.held(by_turn=False):
+            ending = await asyncio.shield(self._compaction.start(automatic=True, needed=True))
+        if isinstance(ending, CompactionStopped) and not session.reading.fits:
+            raise TalosError(f"{ending.cause} {self._what_does_not_fit()}")
+        return True
+
+    def _what_does_not_fit(self) -> str:
+        measure = self._session.reading.measure
+        largest = sorted(measure.blocks, key=lambda share: -share.tokens)[:3]
+        return (
+            f"The request does not fit: {measure.tokens:,} tokens, where a window of {measure.window:,} leaves "
+            f"{measure.usable:,}. The largest parts: {', '.join(f'{s.name} {s.tokens:,}' for s in largest if s.tokens)}. "
+            "Compact, drop something in the inspector, or use a model with a larger window."
+        )
+
+
+def _has_image(placed: Placed) -> bool:
+    message = placed.message
+    return any(each.data for each in message.attachments) or any(result.image for result in message.results)
+
+
+def _name(placed: Placed) -> str:
+    names = [each.name for each in placed.original.attachments]
+    names += [f"{result.name} {result.trace.subject}".strip() for result in placed.original.results]
+    return ", ".join(names) or f"message #{placed.id}"

@@ -1,0 +1,126 @@
+"""A turn: requests and tool calls, from the user's message until the model has answered."""
+
+import asyncio
+import time
+
+from msgspec.structs import replace
+
+from talos.agent.calls import Calls
+from talos.agent.compaction import Compaction
+from talos.agent.fitting import Fitting
+from talos.agent.session import Session
+from talos.context.cache import miss_cause
+from talos.core.errors import PayloadRefused, TalosError, WindowOverflow
+from talos.core.events import Event, QueueChanged, Retrying, TextDelta
+from talos.core.messages import Frozen, Message, says
+from talos.core.providers import Reply
+
+CUT_SHORT = "\n\n[This reply was cut short.]"
+
+
+class Limits(Frozen, frozen=True):
+    """For one turn."""
+
+    requests: int | None = None
+    cost: float | None = None
+
+
+class Turn:
+    def __init__(
+        self, session: Session, calls: Calls, compaction: Compaction, queue: list[Message], limits: Limits
+    ) -> None:
+        self._session, self._calls, self._compaction, self._queue = session, calls, compaction, queue
+        self._limits = limits
+        self._fitting = Fitting(session, compaction)
+        self._spent_before = session.ledger.spending.cost or 0
+        self._streamed: list[str] = []
+
+    async def run(self, checkpointed: asyncio.Future[None] | None) -> str:
+        """The answer. `checkpointed` is the last turn's closing checkpoint, which this one's calls wait for."""
+        session = self._session
+        requests = 0
+        while True:
+            reply = await self._step()
+            requests += 1
+            self._compaction.start_if_due()
+            if not reply.calls:
+                return reply.text
+            if checkpointed and not checkpointed.done():
+                await asyncio.wait([checkpointed])
+            await self._calls.run(reply.calls)
+            self._fitting.note_progress(reply.calls)
+            self._check_limits(requests, reply)
+            if self._queue:
+                steering = tuple(self._queue)
+                await session.append(merged(steering))
+                self._queue[:] = [message for message in self._queue if message not in steering]
+                session.emit(QueueChanged(tuple(message.text for message in self._queue)))
+
+    async def _step(self) -> Message:
+        """One reply, stored. What was shown of one that broke off is stored too."""
+        try:
+            while True:
+                await self._fitting.make_room()
+                try:
+                    return await self._request()
+                except WindowOverflow as overflow:
+                    await self._fitting.after_overflow(overflow)
+                except PayloadRefused as refusal:
+                    await self._fitting.after_refusal(refusal)
+        finally:
+            if shown := "".join(self._streamed).rstrip():
+                self._streamed.clear()
+                await self._session.append(says("assistant", shown + CUT_SHORT))
+
+    async def _request(self) -> Message:
+        session = self._session
+        link, prompt, reading, sent = session.model, session.prompt, session.reading, time.time()
+        request = prompt.request(session.budget.reply_limit(reading.measure.tokens), session.chat)
+        self._streamed.clear()
+        reply, receipt = await link.complete(request, self._listen)
+        self._streamed.clear()
+        self._fitting.note_reply()
+        before = next((each for each in reversed(session.ledger.spending.recent) if each.purpose == "chat"), None)
+        miss = miss_cause(prompt, reply.usage, before, sent, link.info.cache_life)
+        receipt = replace(receipt, rewrite=prompt.rewrite_id, estimate=reading.raw, miss=miss)
+        message = replace(reply.message, receipt=receipt)
+        if not message.calls and not message.text.strip():
+            await session.ledger.record(receipt)
+            raise TalosError(_why_empty(reply, request.max_tokens))
+        await session.append(message)
+        if reply.stop == "length":
+            session.say(f"The reply reached its limit of {request.max_tokens:,} tokens, and was cut off.", "warning")
+        elif reply.stop == "refusal":
+            session.say("The model declined to go on.", "warning")
+        return message
+
+    def _listen(self, event: Event) -> None:
+        if isinstance(event, TextDelta):
+            self._streamed.append(event.text)
+        elif isinstance(event, Retrying):
+            self._streamed.clear()
+        self._session.emit(event)
+
+    def _check_limits(self, requests: int, reply: Message) -> None:
+        limits = self._limits
+        if limits.requests is not None and requests >= limits.requests:
+            raise TalosError(f"Stopped at the limit of --max-turns {limits.requests}. `talos -c` goes on from here.")
+        if limits.cost is None:
+            return
+        if not reply.receipt or reply.receipt.cost is None:
+            raise TalosError("Stopped: this model's cost is unknown, so --max-cost cannot be kept. Use --max-turns.")
+        if (spent := (self._session.ledger.spending.cost or 0) - self._spent_before) >= limits.cost:
+            raise TalosError(f"Stopped at ${spent:.4f}, past --max-cost {limits.cost:g}. `talos -c` goes on from here.")
+
+
+def merged(messages: tuple[Message, ...]) -> Message:
+    """Several of the user's messages as one, since strict templates want turns taken."""
+    return Message("user", tuple(part for message in messages for part in message.parts))
+
+
+def _why_empty(reply: Reply, max_tokens: int) -> str:
+    if reply.stop == "length":
+        return f"The model used its {max_tokens:,} tokens without answering. Lower the effort, or ask for less at once."
+    if reply.stop == "refusal":
+        return "The model declined to answer. Reword the message, or change the model."
+    return "The model sent an empty reply. Try again, or change the model."

@@ -1,0 +1,123 @@
+"""Starting, queueing and ending turns. One runs at a time, across all the processes that have the chat open."""
+
+import asyncio
+from contextlib import ExitStack
+
+from talos.agent.calls import Calls
+from talos.agent.compaction import Compaction
+from talos.agent.session import Session, explain
+from talos.agent.turn import Limits, Turn, merged
+from talos.core.errors import TalosError
+from talos.core.events import QueueChanged, TurnEnded, TurnStarted
+from talos.core.messages import Message
+from talos.store.locks import exclusive
+
+
+class Turns:
+    def __init__(self, session: Session, calls: Calls, compaction: Compaction, limits: Limits) -> None:
+        self.task: asyncio.Task[TurnEnded] | None = None
+        """The running turn."""
+        self.queue: list[Message] = []
+        self.checkpointed: asyncio.Task[None] | None = None
+        self._session, self._calls, self._compaction, self._limits = session, calls, compaction, limits
+        self._cancelled = False
+        self._looking: asyncio.Task[None] | None = None
+
+    async def send(self, message: Message | None) -> asyncio.Task[TurnEnded]:
+        """Returns the turn once the message is stored, or queued for it. None asks again with what is stored."""
+        if self.task:
+            if message:
+                self._set_queue([*self.queue, message])
+            return self.task
+        task, stored = self._start(message)
+        await asyncio.wait([task, stored], return_when=asyncio.FIRST_COMPLETED)
+        if not stored.done():
+            raise TalosError(task.result().error or "Interrupted before the message was sent.")
+        return task
+
+    def take_back(self) -> list[Message]:
+        taken = self.queue.copy()
+        self._set_queue([])
+        return taken
+
+    def cancel(self) -> None:
+        # A second cancel would interrupt the storing of what the first one ended.
+        if self.task and not self._cancelled:
+            self._cancelled = True
+            asyncio.get_running_loop().call_soon(self.task.cancel)
+
+    def expect(self) -> None:
+        """A message is being typed: look at the project now, so that sending it need not wait."""
+        if not self._looking or self._looking.done():
+            self._looking = self._session.spawn(self._look())
+
+    def _start(self, message: Message | None) -> tuple[asyncio.Task[TurnEnded], asyncio.Future[None]]:
+        stored: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._cancelled = False
+        self.task = asyncio.ensure_future(self._run(message, stored))
+        return self.task, stored
+
+    async def _run(self, message: Message | None, stored: asyncio.Future[None]) -> TurnEnded:
+        session = self._session
+        try:
+            with ExitStack() as held:
+                held.enter_context(session.summariser.slot.held())
+                await self._open(message, held, stored)
+                session.emit(TurnStarted())
+                turn = Turn(session, self._calls, self._compaction, self.queue, self._limits)
+                ended = TurnEnded("done", await turn.run(self.checkpointed))
+        except asyncio.CancelledError:
+            ended = TurnEnded("interrupted")
+        except Exception as error:
+            ended = TurnEnded("failed", error=explain(error))
+        self.task = None
+        if stored.done():
+            self.checkpointed = session.spawn(self._calls.end_turn())
+            if self.queue and ended.outcome == "done":
+                self._start(None)
+            elif session.interactive:
+                self.expect()
+            session.emit(ended)
+        elif not message and ended.error:
+            session.say(ended.error, "error")
+        return ended
+
+    async def _open(self, message: Message | None, held: ExitStack, stored: asyncio.Future[None]) -> None:
+        session = self._session
+        if not session.interactive and session.turn:
+            await self._look()
+        path = session.db.path.with_name("turns") / str(await session.ledger.create())
+
+        def lock() -> None:
+            try:
+                path.parent.mkdir(mode=0o700, exist_ok=True)
+                held.enter_context(exclusive(path, wait=False))
+            except BlockingIOError:
+                raise TalosError("Another talos is at work on this chat. Wait for it, or start a new chat.") from None
+            except OSError as error:
+                raise TalosError(f"Could not use {path.parent}: {error.strerror}. Check its disk and rights.") from None
+
+        lock()
+        await session.briefing.check()
+        waiting = (*self.queue, *filter(None, [message]))
+        head = session.head
+        try:
+            if waiting:
+                await session.append(merged(waiting))
+        finally:
+            # A cancel does not stop the append, so the message may be stored all the same.
+            newest = next((p.id for p in reversed(session.prompt.history) if p.message.role == "user" and p.id), 0)
+            if not waiting or newest > head:
+                session.turn = newest or session.turn
+                stored.set_result(None)
+                if self.queue:
+                    self._set_queue([each for each in self.queue if not any(each is sent for sent in waiting)])
+
+    async def _look(self) -> None:
+        await self._session.ledger.catch_up()
+        await self._session.briefing.look()
+        await self._session.briefing.update()
+
+    def _set_queue(self, messages: list[Message]) -> None:
+        self.queue[:] = messages
+        self._session.emit(QueueChanged(tuple(message.text for message in messages)))
