@@ -28,6 +28,7 @@ from talos.core.messages import Message, Text, ToolCall, ToolResult, Trace, says
 from talos.store import log
 
 PAGE_UP, BOTTOM, TOP, FIND = "\x1b[5~", "\x1b[1;5F", "\x1b[1;5H", "\x06"
+LAST_WORD = "Finis"
 EXCHANGES = 20
 """The context that every long chat ends with."""
 CODE = "def step_{0}(rows):\n    total = sum(row.size for row in rows)  # {0}\n    return f'{{total}} of {0}'\n\n"
@@ -107,10 +108,10 @@ def while_typing(term: Terminal, message: str, ending: str) -> Figures:
 def streams(server: mock.Server, _: Path) -> Iterator[tuple[str, Figures]]:
     for name, sizes in SIZES.items():
         for size in sizes:
-            server.streams[name] = STREAMS[name](size)
+            server.streams[name] = f"{STREAMS[name](size)}\n\n{LAST_WORD} "
             with scratch(server) as peer, closing(launch(peer)[0]) as term:
                 send(term, server, "ping")
-                yield f"{name} {size:,}", while_typing(term, f"zz{name}", mock.END)
+                yield f"{name} {size:,}", while_typing(term, f"zz{name}", LAST_WORD)
 
 
 def output(server: mock.Server, _: Path) -> Iterator[tuple[str, Figures]]:
@@ -119,7 +120,7 @@ def output(server: mock.Server, _: Path) -> Iterator[tuple[str, Figures]]:
         server.calls["run"] = "shell", {"command": f"yes 'a line of a long build log' | head -c {megabytes}000000"}
         with scratch(server) as peer, closing(launch(peer)[0]) as term:
             send(term, server, "ping")
-            yield f"output {megabytes} MB", while_typing(term, "zzrun", mock.END)
+            yield f"output {megabytes} MB", while_typing(term, "zzrun", "Answer to tool_result")
 
 
 def recorded(folder: Path) -> Iterator[Message]:

@@ -71,6 +71,11 @@ async def test_grooming_merges_and_prunes_shows_it_and_is_undone(memory, server)
         await memory.undo_grooming()
 
 
+async def test_changes_without_an_array_around_them_are_understood(memory, server):
+    server.reply(f"{json.dumps(MERGE)}\n{json.dumps(PRUNE)}", purpose="memory")
+    assert len((await memory.groom()).changes) == 2
+
+
 async def test_undo_keeps_a_merged_entry_that_was_edited_since(memory, server):
     server.reply(json.dumps([MERGE]), purpose="memory")
     await memory.groom()
@@ -83,14 +88,15 @@ async def test_undo_keeps_a_merged_entry_that_was_edited_since(memory, server):
     "answer",
     [
         "I would merge the first two.",
-        "[" * 5_000 + "]",
+        '{"a":' * 5_000,
+        '[{"remove": 3}, {"merge": [1, 2], "text": "cut of',
         [{"remove": 99}],
         [MERGE, {"remove": 1}],
         [{"merge": [1, 2]}],
         [{"remove": [1, 2, 3, 4]}],
         [{}],
     ],
-    ids=range(7),
+    ids=range(8),
 )
 async def test_a_bad_answer_changes_nothing(memory, server, answer):
     before = await memory.list()

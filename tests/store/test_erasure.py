@@ -24,10 +24,13 @@ async def found(db, query):
     return {each.id for each in await db.read(chats.find, None, query, 50)}
 
 
-async def test_no_byte_of_a_deleted_chat_stays_in_any_file(db, project):
+@pytest.mark.parametrize("merges_midway", [False, True])
+async def test_no_byte_of_a_deleted_chat_stays_in_any_file(db, project, monkeypatch, merges_midway):
+    if merges_midway:
+        monkeypatch.setattr(erasure, "FEW_PASSAGES", 0)
     kept = await seed(db, project, "an unrelated question", "and its answer")
     doomed = await seed(db, project, "title 7zqxjkvw1", version("notes 8zqxjkvw2"))
-    blob = await db.run(log.put_blob, doomed, "filler\n" * 5_000 + "output 9zqxjkvw3")
+    blob = await db.run(log.put_blob, doomed, "filler\n" * 50_000 + "output 9zqxjkvw3")
     await seed(db, project, *exchange("shell", {"command": "make"}, "capped", blob), chat=doomed)
     await index(db)
     assert await found(db, "9zqxjkvw3") == {doomed}

@@ -80,6 +80,7 @@ def found(connection, query):
             "retry",
             "deployment",
             "depl",
+            "deploy",
             "compacti",
             "how often are deployments retried?",
             '"failed deployments"',

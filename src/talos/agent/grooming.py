@@ -1,10 +1,10 @@
 """Asking a model to merge and prune memories: which entries it reads together, and what its answer may do."""
 
 import json
+import re
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from sqlite3 import Connection
 
 import msgspec
 
@@ -12,6 +12,7 @@ from talos.core.errors import TalosError
 from talos.core.messages import Frozen
 from talos.documents.display import one_line
 from talos.store import memory
+from talos.store.database import Database
 from talos.store.groomings import Change
 from talos.store.memory import Remembered
 
@@ -32,9 +33,9 @@ class _Proposal(Frozen, frozen=True):
     why: str = ""
 
 
-def batches(connection: Connection, root: Path, room: int) -> list[list[Remembered]]:
+async def batches(db: Database, root: Path, room: int) -> list[list[Remembered]]:
     """The entries of each request, those longest ungroomed first. The user's and the project's are never mixed."""
-    entries = memory.listed(connection, root, MAX_REQUESTS * room // OVERHEAD, "groomed, id")
+    entries = await db.read(memory.listed, root, MAX_REQUESTS * room // OVERHEAD, "groomed, id")
     # Where one request cannot hold them all, an entry brings along those that are most like it.
     crowded = _size(entries) > room
     made: list[list[Remembered]] = []
@@ -43,7 +44,7 @@ def batches(connection: Connection, root: Path, room: int) -> list[list[Remember
     for seed in entries:
         if seed.id in taken:
             continue
-        alike = memory.find(connection, root, _gist(seed), NEIGHBOURS + 1) if crowded else []
+        alike = await db.read(memory.find, root, _gist(seed), NEIGHBOURS + 1) if crowded else []
         group = {seed.id: seed}
         for each in alike:
             if each.shared == seed.shared and each.id not in taken and _size([*group.values(), each]) <= room:
@@ -66,10 +67,9 @@ def request(entries: Sequence[Remembered]) -> str:
 def changes(answer: str, entries: Sequence[Remembered]) -> list[Change]:
     """Raises `TalosError` unless every part of the answer makes sense, since a wrong one loses what the user said."""
     try:
-        array = answer[answer.index("[") : answer.rindex("]") + 1]
-        proposals = msgspec.json.decode(array, type=list[_Proposal], strict=False)
-    except (ValueError, msgspec.DecodeError, RecursionError) as error:
-        raise _refused("was not a list of changes") from error
+        proposals = msgspec.convert(_objects(answer), list[_Proposal], strict=False)
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
+        raise _refused(f"was not a list of changes ({one_line(answer)[:120]})") from error
     free = {each.id: each for each in entries}
     found = []
     for proposal in proposals:
@@ -81,6 +81,17 @@ def changes(answer: str, entries: Sequence[Remembered]) -> list[Change]:
         found.append(Change(old, _merged(proposal, old[0]) if proposal.merge else None, one_line(proposal.why)[:200]))
     if sum(len(change.old) for change in found if not change.new) > max(len(entries) // 2, 2):
         raise _refused("would have pruned most of the entries")
+    return found
+
+
+def _objects(answer: str) -> list[object]:
+    """Its JSON objects, whether or not a small model remembered the array around them."""
+    found, end = [], 0
+    while (start := answer.find("{", end)) >= 0:
+        value, end = json.JSONDecoder(strict=False).raw_decode(answer, start)
+        found.append(value)
+    if not found and not re.search(r"\[\s*\]", answer):
+        raise ValueError("no JSON")
     return found
 
 

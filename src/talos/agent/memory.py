@@ -56,7 +56,7 @@ class Memory:
             raise TalosError("The memory is being groomed already.")
         async with self._grooming:
             room = min(grooming.MAX_CHARACTERS, self._session.budget.usable)
-            batches = await self._db.read(grooming.batches, self._root, room)
+            batches = await grooming.batches(self._db, self._root, room)
             if not batches:
                 raise TalosError("There are no memories to groom.")
             prompt = await asyncio.to_thread(grooming.PROMPT.read_text, "utf-8")

@@ -29,7 +29,8 @@ class Connection:
     def __init__(self, endpoint: Endpoint, headers: Callable[[Key | None], dict[str, str]], key: Key | None = None):
         self.endpoint = endpoint
         self._headers = headers
-        self._key = key
+        self._given = self._key = key
+        self._signed = False
         self._client: httpx.AsyncClient | None = None
         self._opening = asyncio.Lock()
         self._used = 0.0
@@ -41,7 +42,8 @@ class Connection:
 
     async def open(self) -> "httpx.AsyncClient":
         async with self._opening:
-            self._client = self._client or await asyncio.to_thread(self._connect)
+            if not (self._client and self._signed):
+                self._client, self._signed = await asyncio.to_thread(self._connect), True
         return self._client
 
     async def close(self) -> None:
@@ -123,11 +125,14 @@ class Connection:
         from talos.providers.http import new_client
 
         endpoint = self.endpoint
-        self._key = self._key or find_key(endpoint)
+        self._key = self._given or find_key(endpoint)
         if not self._key and endpoint.needs_key:
             raise ProviderError(f"{endpoint.preset.title} needs a key. {how_to_set(endpoint)}")
         headers = {"Content-Type": "application/json", **self._headers(self._key), **endpoint.dialect.headers}
-        return new_client(endpoint.url, headers)
+        if not self._client:
+            return new_client(endpoint.url, headers)
+        self._client.headers.update(headers)
+        return self._client
 
     @contextlib.asynccontextmanager
     async def _exchange(
@@ -142,6 +147,8 @@ class Connection:
             async with client.stream(method, url, content=content, headers=headers, extensions=extensions) as response:
                 response.stream = Capped(response, MAX_BODY)
                 if not response.is_success:
+                    # The user may put a refused key right without leaving talos.
+                    self._signed &= response.status_code not in (400, 401, 403)
                     await response.aread()
                     raise self.refused(response.status_code, response.text, dict(response.headers))
                 yield response

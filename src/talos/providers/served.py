@@ -141,8 +141,8 @@ class ServedModel:
             except Fault as fault:
                 if fault.status in (404, 405):
                     await self.profile.told(Traits())
-                # A server that is loading its model, or that lacks it so far, will have more to say later.
-                if fault.status == 503 or (fault.status == 404 and self._connection.endpoint.protocol == "ollama"):
+                # It will say more once it has a right key, has loaded its model, or has been given it.
+                if fault.status in (401, 503) or (fault.status == 404 and self._connection.endpoint.protocol == "ollama"):
                     return
             except ProviderError:
                 return

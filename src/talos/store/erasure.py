@@ -15,6 +15,7 @@ from talos.store.originals import INDEXES
 from talos.store.search import Index
 
 MERGE_PAGES = 40
+FEW_PASSAGES = 1_000
 WORN_BYTES = 1_000
 """Each full merge adds two levels, of two bytes each, to an index's structure record. SQLite 3.40 never removes
 them, and at 2,000 levels calls the index damaged."""
@@ -78,13 +79,27 @@ async def _scrub(db: Database, index: Index, owners: list[int]) -> None:
     """
     witness = f"{os.urandom(16).hex()}0"
     await db.step(_plant, index, owners[-1], witness)
+    # A merge's step is bounded by what it writes, not by what it drops. So it is never left more than half to drop.
+    size, removed = await db.read(_size, index), 0
     for owner in owners:
-        await db.repeat(search.remove_some, index, owner)
+        while await db.step(search.remove_some, index, owner):
+            removed += search.REMOVED_A_STEP
+            if removed > max(size // 2, FEW_PASSAGES):
+                await _merge_all(db, index)
+                size, removed = size - removed, 0
+    await _merge_all(db, index)
+    if await db.read(_needs_emptying, index, witness):
+        await db.step(_empty, index)
+
+
+async def _merge_all(db: Database, index: Index) -> None:
     # A negative count starts a merge of everything, and a positive one carries it on.
     await db.step(_merge, index, -MERGE_PAGES)
     await db.repeat(_merge, index, MERGE_PAGES)
-    if await db.read(_needs_emptying, index, witness):
-        await db.step(_empty, index)
+
+
+def _size(connection: Connection, index: Index) -> int:
+    return int(connection.execute(f"SELECT count(*) FROM {index}_docsize").fetchone()[0])
 
 
 def _plant(connection: Connection, index: Index, owner: int, witness: str) -> None:

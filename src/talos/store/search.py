@@ -4,6 +4,7 @@ An index holds passages. A passage's rowid is its address: its owner (a chat, a 
 the owner (an entry or a page), and its number in the item. So one owner is one range of rowids.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from sqlite3 import Connection
@@ -22,6 +23,7 @@ PASSAGE = 1_500
 """The most characters in a passage."""
 BATCH = 48_000
 """Characters to index in one transaction, which then takes a few milliseconds."""
+REMOVED_A_STEP = BATCH // PASSAGE
 CANDIDATES = 5_000
 """Only so many of a query's matches are ranked, the newest, which bounds its time however common its words are."""
 MAX_TERMS = 32
@@ -74,7 +76,7 @@ def add(connection: Connection, index: Index, passages: Iterable[Row]) -> None:
 
 def remove_some(connection: Connection, index: Index, owner: int) -> bool:
     """Remove one transaction's worth of an owner's passages, and say whether there were any."""
-    some = f"SELECT rowid FROM {index} WHERE rowid >= ? AND rowid < ? ORDER BY rowid LIMIT {BATCH // PASSAGE}"
+    some = f"SELECT rowid FROM {index} WHERE rowid >= ? AND rowid < ? ORDER BY rowid LIMIT {REMOVED_A_STEP}"
     query = f"DELETE FROM {index} WHERE rowid IN ({some})"
     return connection.execute(query, (address(owner), address(owner + 1))).rowcount > 0
 
@@ -181,7 +183,9 @@ def _term(text: str) -> str:
 
 
 def _unfinished(piece: str) -> str:
-    return f"{_phrase(fold(piece))}*" if len(piece) >= SHORTEST_PREFIX else _term(piece)
+    # The stemmer would turn "deploy" into "deploi", which does not start "deployment".
+    start = re.sub("(?<=...[aeiou])y$", "", fold(piece))
+    return f"{_phrase(start)}*" if len(piece) >= SHORTEST_PREFIX else _term(piece)
 
 
 def _hit(connection: Connection, index: Index, rowid: int, query: str) -> list[Hit]:

@@ -53,6 +53,14 @@ class Talos(App[None], inherit_bindings=False):
         self.main = ChatScreen(self.start)
         return self.main
 
+    def on_load(self) -> None:
+        # Textual would draw the first frame twice, and once more for the keys that were typed while it loaded.
+        self._begin_batch()
+
+    def on_ready(self) -> None:
+        self._end_batch()
+        self.main.check_idle()
+
     def use_theme(self, name: str | None) -> None:
         theme = load_theme(name or DEFAULT)
         if theme != self._colours and not self.no_color:

@@ -61,7 +61,7 @@ class Approval(Widget, can_focus=True):
         self._options = options(question)
         self._chosen = 0
         self._typed = ""
-        self.answerable = False
+        self.answerable = self._cut = False
         self._stillness: Timer | None = None
         self._preview = Document(visible(question.preview), language=question.language)
         self._preview.can_focus = False
@@ -95,9 +95,8 @@ class Approval(Widget, can_focus=True):
             self._choose(self._chosen)
         elif event.key in ("up", "down"):
             self._chosen, self._typed = (self._chosen + (1 if event.key == "down" else -1)) % count, ""
-        elif event.key in ("pageup", "pagedown") and self._preview.max_scroll_y:
-            rows = max(1, self._preview.size.height - 1)
-            self._preview.move(rows if event.key == "pagedown" else -rows)
+        elif event.key in ("pageup", "pagedown") and self._cut:
+            self._preview.turn(1 if event.key == "pagedown" else -1)
         elif event.key in picks and (not self._typed or event.key.isdigit()):
             self._chosen, self._typed = picks[event.key], self._typed + event.key
         else:
@@ -155,7 +154,9 @@ class Approval(Widget, can_focus=True):
         """The preview takes the rows that the transcript can spare, so the answers are never pushed off the screen."""
         host = host_of(self)
         others = host.activity.outer_size.height - self._preview.size.height + host.composer.outer_size.height
-        self._preview.styles.max_height = max(1, self.screen.size.height - others - KEPT_ROWS)
+        preview, screen = self._preview, self.screen.size
+        preview.styles.max_height = room = max(1, screen.height - others - KEPT_ROWS)
+        self._cut = preview.get_content_height(self.size, screen, preview.size.width) > room
         self._update()
 
     def _open(self) -> None:
@@ -174,7 +175,7 @@ class Approval(Widget, can_focus=True):
             rows.append(row.stylize(Style.from_meta({"option": number})))
         self._list.show_rows(rows)
         if focused:
-            more = hint("PgUp PgDn", "see the rest") if self._preview.max_scroll_y else Content()
+            more = hint("PgUp PgDn", "see the rest") if self._cut else Content()
             keys = spaced((more, hint("↑↓", "choose"), hint("Enter", "answer")))
         elif self.has_focus_within:
             keys = spaced((hint("Enter", "send"), hint("Esc", "back")))

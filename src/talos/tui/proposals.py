@@ -3,13 +3,16 @@
 from textual.content import Content
 
 from talos.core.errors import TalosError
-from talos.documents.display import visible
+from talos.documents.display import one_line, visible
 from talos.tui.action import host_of
 from talos.tui.lines import TextLine, hint, spaced
 
+SHOWN = 300
+"""In characters. A longer fact is shown whole, and asked about again, before it is kept."""
+
 
 class Proposals(TextLine):
-    """Shows the oldest one whole. It never takes the keyboard, so typing cannot answer it."""
+    """Shows the oldest one. It never takes the keyboard, so typing cannot answer it."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -26,7 +29,13 @@ class Proposals(TextLine):
         self._update()
 
     async def keep(self) -> None:
-        text, host = self._take(), host_of(self)
+        host = host_of(self)
+        if self._waiting and len(text := self._waiting[0]) > SHOWN:
+            from talos.tui.screens.reader import confirm
+
+            if not await confirm(host, "Keep this fact?", text, "keep"):
+                return
+        text = self._take()
         try:
             await host.chat.facts.add(text)
         except TalosError:
@@ -51,5 +60,7 @@ class Proposals(TextLine):
             key_for, count = host_of(self).key_for, len(self._waiting)
             keys = spaced(hint(key_for(name), name, name) for name in ("keep", "dismiss"))
             title = "Keep this fact?" + (f" (1 of {count})" if count > 1 else "")
-            self.content = Content.assemble((title, "bold $kind-facts"), "  ", keys, "\n", visible(self._waiting[0]))
+            text = self._waiting[0]
+            shown = one_line(visible(text[:SHOWN])) + "…" * (len(text) > SHOWN)
+            self.content = Content.assemble((title, "bold"), "  ", keys, "\n", shown)
             self.refresh(layout=True)

@@ -1,0 +1,43 @@
+async def earlier_chats(open_chat, server):
+    for question, answer in (("fix the importer", "It dropped the zebra row."), ("write [/bold] docs", "Written.")):
+        chat = await open_chat()
+        server.reply(answer)
+        await chat.ask(question)
+        await chat.close()
+
+
+async def test_a_chat_is_found_by_what_was_said_in_it_and_goes_on(server, tui, open_chat):
+    await earlier_chats(open_chat, server)
+    async with tui(size=(80, 24)) as user:
+        await user.send("/chats")
+        await user.see("write [/bold] docs", "2 chats in this project")
+        await user.type("zebra")
+        await user.see("1 chat in", "> fix the importer")
+        await user.press("enter")
+        await user.until(lambda: user.chat.id == 1)
+        await user.ask("and now?")
+        assert "zebra" in server.requests[-1].text
+
+
+async def test_chats_are_renamed_exported_forked_and_deleted(server, tui, open_chat, project):
+    await earlier_chats(open_chat, server)
+    async with tui(resume="latest") as user:
+        await user.send("/chats")
+        await user.see("2 chats")
+        await user.press("down", "tab")
+        await user.send("e now")
+        await user.see("fix the importer now")
+        await user.press("x", "enter")
+        await user.see("Saved as")
+        assert "zebra" in (project / "talos-chat-1.md").read_text()
+        await user.press("x", "enter")
+        await user.see("Export to", "! ")
+        await user.press("escape", "f")
+        await user.until(lambda: user.chat.id == 3)
+        await user.send("/chats")
+        await user.see("3 chats", "▌● ")
+        await user.press("tab", "d", "enter")
+        await user.see("Delete this chat?")
+        await user.press("y")
+        await user.see("Deleted.", "2 chats")
+        assert user.chat.id is None
