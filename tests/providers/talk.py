@@ -9,7 +9,9 @@ from talos.core.tools import ToolSpec
 from talos.settings.schema import ProviderSettings, Settings
 
 MODELS = ["compat/fake", "anthropic/fake", "openai/fake", "ollama/fake"]
-READ = ToolSpec("read", "Read a file.", {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]})
+READ = ToolSpec(
+    "read", "Read a file.", {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
+)
 PICTURE = Attachment("shot.png", media_type="image/png", data=b"\x89PNG-bytes", width=1, height=1)
 
 

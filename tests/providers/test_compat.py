@@ -88,13 +88,19 @@ async def test_an_option_that_the_server_refuses_is_changed_once_and_for_all(fak
     fake.fail(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
     await ask(provider)
     await ask(provider)
-    assert {"stream_options", "max_tokens", "max_completion_tokens"} & set(fake.requests[3].body) == {"max_completion_tokens"}
+    assert {"stream_options", "max_tokens", "max_completion_tokens"} & set(fake.requests[3].body) == {
+        "max_completion_tokens"
+    }
 
 
 @pytest.mark.parametrize(
     "stream",
     [
-        [call("a", "read", '{"path":', index=0), call("b", "read", '{"path":"b"}', index=1), call(None, None, '"a"}', index=0)],
+        [
+            call("a", "read", '{"path":', index=0),
+            call("b", "read", '{"path":"b"}', index=1),
+            call(None, None, '"a"}', index=0),
+        ],
         [call("a", "read", '{"path":'), call(None, None, '"a"}'), call("b", "read", '{"path":"b"}')],
         [call("a", "read", '{"path":"a"}', index=0), call("b", "read", '{"path":"b"}', index=0)],
         [call("", "read", '{"path":"a"}'), call("", "read", {"path": "b"})],

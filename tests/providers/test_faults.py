@@ -95,10 +95,18 @@ def test_what_waiting_cannot_mend_is_not_retried_and_names_the_way_out(status, m
     [
         ("prompt is too long: 210000 tokens > 200000 maximum", 200_000, 210_000),
         ("input length and `max_tokens` exceed context limit: 190000 + 16000 > 200000", 200_000, 190_000),
-        ("This model's maximum context length is 128,000 tokens. Your messages resulted in 131072 tokens.", 128_000, 131_072),
+        (
+            "This model's maximum context length is 128,000 tokens. Your messages resulted in 131072 tokens.",
+            128_000,
+            131_072,
+        ),
         ("The input token count (34000) exceeds the maximum number of tokens allowed (32768).", 32_768, 34_000),
         ("Prompt contains 40000 tokens, too large for model with 32768 maximum context length", 32_768, 40_000),
-        ("Trying to keep the first 5000 tokens. The model is loaded with context length of only 4096 tokens", 4096, None),
+        (
+            "Trying to keep the first 5000 tokens. The model is loaded with context length of only 4096 tokens",
+            4096,
+            None,
+        ),
         ("Please reduce the length of the messages or completion.", None, None),
         ("Your input exceeds the context window of this model.", None, None),
     ],
@@ -182,7 +190,9 @@ async def test_a_certificate_is_trusted_only_through_the_usual_variables(connect
     key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=test")
     now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(1)
     builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    builder = builder.add_extension(x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False)
+    builder = builder.add_extension(
+        x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False
+    )
     pem, form = tmp_path / "own.pem", serialization.Encoding.PEM
     secret = key.private_bytes(form, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     pem.write_bytes(builder.sign(key, hashes.SHA256()).public_bytes(form) + secret)

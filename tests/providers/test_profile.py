@@ -81,7 +81,9 @@ async def test_llama_cpp_gives_its_window_slots_counts_and_the_limits_of_its_tem
 async def test_lm_studio_gives_the_window_that_is_loaded(fake, connect):
     loaded = [{"id": "fake", "config": {"context_length": 6000}}]
     fake.pages["/v1/models"] = {"data": [{"id": "fake", "owned_by": "organization_owner"}]}
-    fake.pages["/api/v1/models"] = {"models": [{"key": "fake", "max_context_length": 99_000, "loaded_instances": loaded}]}
+    fake.pages["/api/v1/models"] = {
+        "models": [{"key": "fake", "max_context_length": 99_000, "loaded_instances": loaded}]
+    }
     assert await window(connect("lmstudio/fake")) == (6000, "server")
 
 
@@ -130,11 +132,15 @@ async def test_prices_agree_with_the_catalogues_own_sums_in_every_tier_and_hour(
     for endpoint, listed in zip(endpoints, await look_up(endpoints), strict=True):
         for total, hour in [(5000, 2), (5000, 12), (400_000, 2)]:
             now = datetime.datetime(2027, 1, 5, hour, tzinfo=datetime.UTC)
-            theirs = genai_prices.Usage(input_tokens=total, output_tokens=700, cache_read_tokens=3000, cache_write_tokens=1000)
+            theirs = genai_prices.Usage(
+                input_tokens=total, output_tokens=700, cache_read_tokens=3000, cache_write_tokens=1000
+            )
             expected = genai_prices.calc_price(
                 theirs, endpoint.model, provider_id=endpoint.preset.catalogue, genai_request_timestamp=now
             )
-            assert listed.rates_at(now).cost(Usage(total, 700, 3000, 1000)) == pytest.approx(float(expected.total_price))
+            assert listed.rates_at(now).cost(Usage(total, 700, 3000, 1000)) == pytest.approx(
+                float(expected.total_price)
+            )
 
 
 async def test_the_catalogue_gives_a_window_and_a_price_and_is_read_only_once(connect, monkeypatch):

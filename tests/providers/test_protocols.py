@@ -133,7 +133,10 @@ async def test_a_server_that_cannot_count_gives_none(fake, connect):
     [
         ("compat/fake", {"reasoning_effort": "high"}),
         ("openrouter/fake", {"reasoning": {"effort": "high"}}),
-        ("anthropic/fake", {"output_config": {"effort": "high"}, "thinking": {"type": "adaptive", "display": "summarized"}}),
+        (
+            "anthropic/fake",
+            {"output_config": {"effort": "high"}, "thinking": {"type": "adaptive", "display": "summarized"}},
+        ),
         ("openai/fake", {"reasoning": {"effort": "high", "summary": "auto"}}),
         ("ollama/fake", {"think": "high"}),
     ],
@@ -148,7 +151,9 @@ async def test_anthropic_marks_the_system_the_last_request_and_this_one(fake, co
     history = ["one", says("assistant", "1"), "two", says("assistant", "2"), "three"]
     await ask(provider, *history)
     await ask(provider, *history, purpose="summary")
-    chat, summary = ([m["content"][0]["text"] for m in r.messages if "cache_control" in m["content"][-1]] for r in fake.requests)
+    chat, summary = (
+        [m["content"][0]["text"] for m in r.messages if "cache_control" in m["content"][-1]] for r in fake.requests
+    )
     assert (chat, summary) == (["two", "three"], ["two"])
     assert "cache_control" in fake.requests[0].body["system"][0]
     assert "tool_choice" not in fake.requests[1].body

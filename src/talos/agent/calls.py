@@ -95,7 +95,7 @@ class Calls:
         await self._tools.shell.close()
         await asyncio.to_thread(self._tools.sandbox.close)
 
-    async def end_turn(self) -> None:
+    def end_turn(self) -> None:
         """The user may change secret files before the next one."""
         self._guard.stale = True
 

@@ -208,12 +208,7 @@ class Chat:
 
     async def wait(self) -> None:
         """Until no turn, command or compaction runs."""
-        turns = self._turns
-        while tasks := [
-            task
-            for task in (turns.task, turns.checkpointed, self._compaction.task, *self._commands)
-            if task and not task.done()
-        ]:
+        while tasks := [t for t in (self._turns.task, self._compaction.task, *self._commands) if t and not t.done()]:
             await asyncio.wait(tasks)
 
     def cancel(self) -> None:

@@ -120,9 +120,10 @@ class Fitting:
     def _what_does_not_fit(self) -> str:
         measure = self._session.reading.measure
         largest = sorted(measure.blocks, key=lambda share: -share.tokens)[:3]
+        parts = ", ".join(f"{share.name} {share.tokens:,}" for share in largest if share.tokens)
         return (
             f"The request does not fit: {measure.tokens:,} tokens, where a window of {measure.window:,} leaves "
-            f"{measure.usable:,}. The largest parts: {', '.join(f'{s.name} {s.tokens:,}' for s in largest if s.tokens)}. "
+            f"{measure.usable:,}. The largest parts: {parts}. "
             "Compact, drop something in the inspector, or use a model with a larger window."
         )
 

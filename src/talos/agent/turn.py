@@ -1,6 +1,5 @@
 """A turn: requests and tool calls, from the user's message until the model has answered."""
 
-import asyncio
 import time
 
 from msgspec.structs import replace
@@ -35,8 +34,8 @@ class Turn:
         self._spent_before = session.ledger.spending.cost or 0
         self._streamed: list[str] = []
 
-    async def run(self, checkpointed: asyncio.Future[None] | None) -> str:
-        """The answer. `checkpointed` is the last turn's closing checkpoint, which this one's calls wait for."""
+    async def run(self) -> str:
+        """The answer."""
         session = self._session
         requests = 0
         while True:
@@ -45,8 +44,6 @@ class Turn:
             self._compaction.start_if_due()
             if not reply.calls:
                 return reply.text
-            if checkpointed and not checkpointed.done():
-                await asyncio.wait([checkpointed])
             await self._calls.run(reply.calls)
             self._fitting.note_progress(reply.calls)
             self._check_limits(requests, reply)

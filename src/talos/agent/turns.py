@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import ExitStack
+from typing import Any
 
 from talos.agent.calls import Calls
 from talos.agent.compaction import Compaction
@@ -18,7 +19,6 @@ class Turns:
         self.task: asyncio.Task[TurnEnded] | None = None
         """The running turn."""
         self.queue: list[Message] = []
-        self.checkpointed: asyncio.Task[None] | None = None
         self._session, self._calls, self._compaction, self._limits = session, calls, compaction, limits
         self._cancelled = False
         self._looking: asyncio.Task[None] | None = None
@@ -30,7 +30,8 @@ class Turns:
                 self._set_queue([*self.queue, message])
             return self.task
         task, stored = self._start(message)
-        await asyncio.wait([task, stored], return_when=asyncio.FIRST_COMPLETED)
+        either: list[asyncio.Future[Any]] = [task, stored]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if not stored.done():
             raise TalosError(task.result().error or "Interrupted before the message was sent.")
         return task
@@ -65,14 +66,14 @@ class Turns:
                 await self._open(message, held, stored)
                 session.emit(TurnStarted())
                 turn = Turn(session, self._calls, self._compaction, self.queue, self._limits)
-                ended = TurnEnded("done", await turn.run(self.checkpointed))
+                ended = TurnEnded("done", await turn.run())
         except asyncio.CancelledError:
             ended = TurnEnded("interrupted")
         except Exception as error:
             ended = TurnEnded("failed", error=explain(error))
         self.task = None
         if stored.done():
-            self.checkpointed = session.spawn(self._calls.end_turn())
+            self._calls.end_turn()
             if self.queue and ended.outcome == "done":
                 self._start(None)
             elif session.interactive:

@@ -142,7 +142,9 @@ class ServedModel:
                 if fault.status in (404, 405):
                     await self.profile.told(Traits())
                 # It will say more once it has a right key, has loaded its model, or has been given it.
-                if fault.status in (401, 503) or (fault.status == 404 and self._connection.endpoint.protocol == "ollama"):
+                if fault.status in (401, 503) or (
+                    fault.status == 404 and self._connection.endpoint.protocol == "ollama"
+                ):
                     return
             except ProviderError:
                 return

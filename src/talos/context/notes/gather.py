@@ -36,7 +36,7 @@ def gather(prompt: Prompt, cut: int, tokens: int, request_tokens: int) -> Versio
     results = results_in_use(before.results, history, cut, scores, tokens * 3 // 4)
     quoted = "\n".join(map(render_result, results))
     for name in names_in("\n".join([*lines, quoted])).union(*mentions[cut:]):
-        del scores[name]
+        scores.pop(name, None)
     named, others = place_names(trail, scores, min(tokens // 3, tokens - estimate(quoted)))
 
     plans = [r.trace.detail for placed in leaving for r in placed.message.results if r.trace.kind == "plan"]

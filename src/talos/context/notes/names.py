@@ -1,7 +1,7 @@
 """The file names and identifiers in a text, and how much in use each one is."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
@@ -11,6 +11,8 @@ from talos.core.messages import Message, ToolCall
 
 _WORD = re.compile(r"\w[\w-]{0,78}\.[A-Za-z]{1,5}\b(?![.(\w])|\w{6,80}", re.ASCII)
 _IS_NAME = re.compile(r"\.|[a-z0-9][A-Z]|[A-Z][A-Z][a-z]|[A-Za-z0-9]_[A-Za-z0-9]|^(?=.*\d)(?=.*[a-f])[0-9a-f]{7,40}$")
+
+Scores = defaultdict[str, float]
 
 HALF_LIFE = 40
 """A mention counts half as much after this many messages."""
@@ -36,9 +38,9 @@ def words_of(message: Message) -> str:
     return message.plain
 
 
-def usage(history: Sequence[Placed], mentions: Sequence[set[str]], inherited: Iterable[str]) -> Counter[str]:
+def usage(history: Sequence[Placed], mentions: Sequence[set[str]], inherited: Iterable[str]) -> Scores:
     """Names by how often and how lately they were used. What the model wrote counts most."""
-    scores: Counter[str] = Counter()
+    scores: Scores = defaultdict(float)
     for name in inherited:
         scores[name] += 0.15 + 3 * fade(len(history))
     for age, (placed, names) in enumerate(zip(reversed(history), reversed(mentions), strict=True)):

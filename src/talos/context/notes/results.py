@@ -1,13 +1,13 @@
 """The results in use: those passages of compacted tool output that the recent calls drew on."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from talos.context.assemble import Placed
 from talos.context.estimate import estimate
-from talos.context.notes.names import fade, names_in
+from talos.context.notes.names import Scores, fade, names_in
 from talos.core.entries import Excerpt
 from talos.core.messages import Frozen
 
@@ -25,7 +25,7 @@ class _Passage(Frozen, frozen=True):
 
 
 def results_in_use(
-    earlier: Iterable[Excerpt], history: Sequence[Placed], cut: int, scores: Counter[str], tokens: int
+    earlier: Iterable[Excerpt], history: Sequence[Placed], cut: int, scores: Scores, tokens: int
 ) -> tuple[Excerpt, ...]:
     """The passages that are densest in names in use, above all from the files being worked on."""
     focus = _focus(history)
@@ -56,14 +56,14 @@ def results_in_use(
     return tuple(_join(list(group)) for _, group in groupby(chosen, lambda each: each.entry))
 
 
-def _focus(history: Sequence[Placed]) -> Counter[str]:
+def _focus(history: Sequence[Placed]) -> Scores:
     """Files by how much recent work was done on them."""
     focus: dict[str, float] = {}
     for age, placed in enumerate(reversed(history)):
         for result in placed.message.results:
             if weight := {"change": 1.0, "read": 0.5}.get(result.trace.kind):
                 focus[result.trace.subject] = focus.get(result.trace.subject, 0) + weight * fade(age)
-    return Counter({subject: math.sqrt(heat) for subject, heat in focus.items()})
+    return defaultdict(float, {subject: math.sqrt(heat) for subject, heat in focus.items()})
 
 
 def _excerpts(placed: Placed) -> Iterator[Excerpt]:

@@ -1,13 +1,12 @@
 """The trail: the files read and changed, the commands and their outcomes, and the names in use, from tool records."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
 from talos.context.assemble import Placed
 from talos.context.estimate import clip, estimate
-from talos.context.notes.names import names_in
+from talos.context.notes.names import Scores, names_in
 from talos.context.notes.render import render_touch
 from talos.core.entries import Touch
 
@@ -33,7 +32,7 @@ def fit_trail(trail: Sequence[Touch], tokens: int) -> list[Touch]:
     commands = [touch for touch in trail if touch.kind == "command"]
     stale = set(commands[:-COMMANDS])
     chosen: set[Touch] = set()
-    for touch in sorted(reversed(trail), key=lambda each: _RANK[each.kind]):
+    for touch in sorted(trail[::-1], key=lambda each: _RANK[each.kind]):
         cost = estimate(render_touch(replace(touch, names=())))
         if touch not in stale and cost <= tokens:
             tokens -= cost
@@ -41,7 +40,7 @@ def fit_trail(trail: Sequence[Touch], tokens: int) -> list[Touch]:
     return [touch for touch in trail if touch in chosen]
 
 
-def place_names(trail: Sequence[Touch], scores: Counter[str], tokens: int) -> tuple[tuple[Touch, ...], tuple[str, ...]]:
+def place_names(trail: Sequence[Touch], scores: Scores, tokens: int) -> tuple[tuple[Touch, ...], tuple[str, ...]]:
     """The names most in use, each under the last file that held it, and those of no file apart."""
     homes = {name: n for n, touch in enumerate(trail) for name in touch.names}
     placed: dict[int | None, list[str]] = {}
