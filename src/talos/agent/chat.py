@@ -84,7 +84,7 @@ class Chat:
         async with open_session(folder, flags, resume, interactive) as (session, warnings):
             chat = cls(session, Limits(max_turns, max_cost))
             await session.briefing.renew()
-        chat.warnings = (*warnings, *session.prompt.rewrite.preamble.warnings)
+        chat.warnings = (*warnings, *session.prompt.rewrite.preamble.warnings, *chat.extensions.problems)
         return chat
 
     async def close(self) -> None:

@@ -79,7 +79,9 @@ class Turn:
         self._fitting.note_reply()
         before = next((each for each in reversed(session.ledger.spending.recent) if each.purpose == "chat"), None)
         miss = miss_cause(prompt, reply.usage, before, sent, link.info.cache_life)
-        receipt = replace(receipt, rewrite=prompt.rewrite_id, estimate=reading.raw, miss=miss)
+        receipt = replace(
+            receipt, rewrite=prompt.rewrite_id, version=prompt.rewrite.version, estimate=reading.raw, miss=miss
+        )
         message = replace(reply.message, receipt=receipt)
         if not message.calls and not message.text.strip():
             await session.ledger.record(receipt)

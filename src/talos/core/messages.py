@@ -104,6 +104,8 @@ class Receipt(Frozen, frozen=True):
     """Our own uncalibrated estimate of that request, to calibrate the next ones."""
     miss: str = ""
     """Why the provider's cache was missed, if it was."""
+    version: int = 0
+    """The version that was active."""
 
 
 class Message(Frozen, frozen=True, tag="message"):

@@ -32,7 +32,7 @@ def fit_trail(trail: Sequence[Touch], tokens: int) -> list[Touch]:
     commands = [touch for touch in trail if touch.kind == "command"]
     stale = set(commands[:-COMMANDS])
     chosen: set[Touch] = set()
-    for touch in sorted(trail[::-1], key=lambda each: _RANK[each.kind]):
+    for touch in sorted(trail, key=lambda each: (_RANK[each.kind], -each.entry)):
         cost = estimate(render_touch(replace(touch, names=())))
         if touch not in stale and cost <= tokens:
             tokens -= cost
