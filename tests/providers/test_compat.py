@@ -1,5 +1,6 @@
 """Chat completions: the dialects of requests, and the habits of streams."""
 
+import itertools
 import json
 import re
 
@@ -137,7 +138,7 @@ async def test_a_long_fast_stream_arrives_whole_in_far_fewer_pieces(fake, connec
 def test_inline_thinking_is_told_from_text_wherever_the_deltas_break(cuts):
     written, draft = "\n<think>a < b </t></think>Use <think> tags.", ChatDraft("m")
     ends = sorted({0, *cuts, len(written)})
-    for start, end in zip(ends, ends[1:], strict=False):
+    for start, end in itertools.pairwise(ends):
         draft.feed({"choices": [{"delta": {"content": written[start:end]}}]})
     assert [part.text.strip() for part in draft.parts()] == ["a < b </t>", "Use <think> tags."]
     assert streamed(draft.deltas()).strip() == "Use <think> tags."

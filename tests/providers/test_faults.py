@@ -164,7 +164,7 @@ async def test_an_endless_line_is_given_up(fake, connect, monkeypatch):
 
 
 async def test_a_missing_key_is_named_before_any_connection(connect):
-    with pytest.raises(ProviderError, match="Anthropic needs a key. Set ANTHROPIC_API_KEY"):
+    with pytest.raises(ProviderError, match=r"Anthropic needs a key\. Set ANTHROPIC_API_KEY"):
         await ask(connect("anthropic/x", base_url=None))
 
 

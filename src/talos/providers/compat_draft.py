@@ -49,6 +49,7 @@ class ChatDraft(Draft):
 
     def parts(self) -> list[Said]:
         parts: list[Said] = []
+        opaque: Json | None
         (self._reasoning if self._tag == CLOSE else self._text).append(self._held)
         if any(self._reasoning) or self._details:
             opaque = {"details": self._details} if self._details else {"field": self._field} if self._field else None

@@ -45,8 +45,9 @@ async def offers_of(served: list[tuple[Endpoint, dict[str, Traits]]]) -> list[Of
     for (endpoint, traits), listed in zip(models, await catalogue.look_up([pair[0] for pair in models]), strict=True):
         local = endpoint.own or bool(traits.runtime)
         rates = None if local else listed.rates_at()
-        prices = (rates.input[0][1], rates.output[0][1]) if rates else (None, None)
-        offers.append(Offer(endpoint.name, endpoint.settings.window or traits.window or listed.window, *prices, local))
+        input, output = (rates.input[0][1], rates.output[0][1]) if rates else (None, None)
+        window = endpoint.settings.window or traits.window or listed.window
+        offers.append(Offer(endpoint.name, window, input, output, local))
     return offers
 
 

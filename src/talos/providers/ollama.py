@@ -39,6 +39,7 @@ def body(endpoint: Endpoint, traits: Traits, request: Request, schema: Json | No
 
 
 def _message(endpoint: Endpoint, message: Message) -> Json:
+    rest: Json
     if message.role == "assistant":
         calls = [
             {"id": call.id, "function": {"name": call.name, "arguments": msgspec.Raw(wire.arguments(call))}}

@@ -9,7 +9,7 @@ import re
 import shutil
 import time
 from collections.abc import AsyncIterator, Callable
-from typing import BinaryIO
+from io import BufferedRandom
 
 from talos.core.errors import ProviderError
 from talos.core.messages import Frozen
@@ -50,7 +50,7 @@ async def fetch(weights: Weights, progress: Callable[[int, int], None]) -> None:
     progress(remote.size, remote.size)
 
 
-def _open_partial(weights: Weights, remote: Remote) -> BinaryIO:
+def _open_partial(weights: Weights, remote: Remote) -> BufferedRandom:
     weights.path.parent.mkdir(parents=True, exist_ok=True)
     with contextlib.ExitStack() as stack:
         file = stack.enter_context(weights.partial.open("a+b"))
@@ -64,7 +64,7 @@ def _open_partial(weights: Weights, remote: Remote) -> BinaryIO:
     return file
 
 
-async def _append(weights: Weights, remote: Remote, file: BinaryIO, progress: Callable[[int, int], None]) -> None:
+async def _append(weights: Weights, remote: Remote, file: BufferedRandom, progress: Callable[[int, int], None]) -> None:
     have, reported, block = file.tell(), 0.0, bytearray()
     async with _request("GET", weights, {"Range": f"bytes={have}-"} if have else {}) as response:
         if response.status_code != 206:
@@ -85,12 +85,12 @@ async def _append(weights: Weights, remote: Remote, file: BinaryIO, progress: Ca
             await asyncio.to_thread(file.write, block)
 
 
-def _finish(weights: Weights, remote: Remote, file: BinaryIO) -> None:
+def _finish(weights: Weights, remote: Remote, file: BufferedRandom) -> None:
     size = file.seek(0, os.SEEK_END)
     if size < remote.size:
         raise ProviderError("The download was cut short. Try again; it goes on from where it stopped.")
     file.seek(0)
-    if size > remote.size or (remote.sha256 and hashlib.file_digest(file, "sha256").hexdigest() != remote.sha256):  # type: ignore[arg-type]
+    if size > remote.size or (remote.sha256 and hashlib.file_digest(file, "sha256").hexdigest() != remote.sha256):
         weights.partial.unlink()
         raise ProviderError("The download does not match the hub's checksum, and has been removed. Try again.")
     weights.partial.replace(weights.path)
