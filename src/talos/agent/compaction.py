@@ -1,6 +1,7 @@
 """Compaction in the background: one job at a time, which changes nothing until its version is stored."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -9,8 +10,8 @@ from talos.agent.ledger import rewritten
 from talos.agent.session import Session, explain
 from talos.context.assemble import Prompt
 from talos.context.compact import NOTHING_TO_GAIN, make_version, plan_cut
-from talos.context.cut import is_due
 from talos.context.strategies import Job, load_strategy
+from talos.context.trigger import Trigger, idle_wait
 from talos.core.entries import Payload, Version
 from talos.core.errors import TalosError
 from talos.core.events import Compacted, CompactionProgress, CompactionStarted, CompactionStopped
@@ -25,8 +26,8 @@ class Compaction:
         self._session = session
         self._cancelled = False
         self._writing: asyncio.Future[Version] | None = None
-        self._quiet_until = 0
-        """After a compaction, or its failure, the context must grow to this before the next one starts by itself."""
+        self._trigger = Trigger()
+        self._pause: asyncio.TimerHandle | None = None
         session.before_undoing = self.cancel
 
     def start(self, focus: str = "", *, automatic: bool = False, needed: bool = False) -> asyncio.Task[Ending]:
@@ -36,18 +37,33 @@ class Compaction:
             self.task = self._session.spawn(self._run(focus.strip(), automatic, needed))
         return self.task
 
-    def start_if_due(self) -> None:
+    def note_request(self) -> None:
+        """The provider's cache is in use, so a pause starts anew."""
+        if self._pause:
+            self._pause.cancel()
+
+    def note_reply(self, sent: float) -> None:
+        """Compact now if that is due, and else perhaps in a pause. `sent` is the time of the request."""
         session = self._session
-        prompt, reading, budget = session.prompt, session.reading, session.budget
-        due = is_due(prompt, reading, budget) and reading.measure.tokens >= self._quiet_until
-        if due and plan_cut(prompt, reading, budget, needed=False):
+        if self._trigger.due(session.prompt, session.reading, session.budget):
             self.start(automatic=True)
+        elif wait := idle_wait(session.budget):
+            self._pause = asyncio.get_running_loop().call_later(sent + wait - time.time(), self._in_pause, sent)
 
     def cancel(self) -> None:
         self._cancelled = True
-        self._quiet_until = 0
+        self._trigger.reset()
+        self.note_request()
         if self._writing:
             self._writing.cancel()
+
+    def _in_pause(self, sent: float) -> None:
+        session = self._session
+        # A laptop may have slept through the cache's life.
+        cached = time.time() < sent + (session.info.cache_life or 0)
+        if cached and not self.task and self._trigger.due(session.prompt, session.reading, session.budget, idle=True):
+            session.say("Compacting while the provider's cache still holds, so that the next message costs less.")
+            self.start(automatic=True)
 
     async def _run(self, focus: str, automatic: bool, needed: bool) -> Ending:
         session = self._session
@@ -62,8 +78,7 @@ class Compaction:
         except Exception as error:  # a strategy may be the user's own code
             ending = CompactionStopped(explain(error))
         self.task = self._writing = None
-        tokens, threshold = session.reading.measure.tokens, session.budget.threshold
-        self._quiet_until = tokens + threshold // 10 if automatic or tokens >= threshold else 0
+        self._trigger.ended(session.reading, session.budget, automatic)
         session.emit(ending)
         return ending
 

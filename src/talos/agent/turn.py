@@ -41,7 +41,6 @@ class Turn:
         while True:
             reply = await self._step()
             requests += 1
-            self._compaction.start_if_due()
             if not reply.calls:
                 return reply.text
             await self._calls.run(reply.calls)
@@ -74,6 +73,7 @@ class Turn:
         link, prompt, reading, sent = session.model, session.prompt, session.reading, time.time()
         request = prompt.request(session.budget.reply_limit(reading.measure.tokens), session.chat)
         self._streamed.clear()
+        self._compaction.note_request()
         reply, receipt = await link.complete(request, self._listen)
         self._streamed.clear()
         self._fitting.note_reply()
@@ -87,6 +87,7 @@ class Turn:
             await session.ledger.record(receipt)
             raise TalosError(_why_empty(reply, request.max_tokens))
         await session.append(message)
+        self._compaction.note_reply(sent)
         if reply.stop == "length":
             session.say(f"The reply reached its limit of {request.max_tokens:,} tokens, and was cut off.", "warning")
         elif reply.stop == "refusal":

@@ -1,30 +1,9 @@
-"""When to compact, and which messages then leave the context."""
+"""Which messages leave the context at a compaction."""
 
 from collections.abc import Sequence
 
-from talos.context.assemble import Placed, Prompt
+from talos.context.assemble import Placed
 from talos.context.budget import Budget
-from talos.context.meter import Reading
-from talos.core.messages import Usage
-
-
-def is_due(prompt: Prompt, reading: Reading, budget: Budget) -> bool:
-    """Whether the trigger metric has reached the threshold."""
-    threshold, metric = reading.measure.threshold, budget.settings.trigger_metric
-    if threshold is None:
-        return False
-    if metric == "total_input_tokens":
-        return reading.measure.tokens >= threshold
-    receipt = next((p.message.receipt for p in reversed(prompt.history) if p.message.receipt), None)
-    usage = receipt.usage if receipt and receipt.rewrite == prompt.rewrite_id else Usage()
-    read, written = usage.cache_read or 0, usage.cache_write or 0
-    values = {
-        "input_tokens": (usage.input or 0) - read - written,
-        "cache_read_input_tokens": read,
-        "cache_creation_input_tokens": written,
-        "cache_total_input_tokens": read + written,
-    }
-    return values[metric] >= threshold
 
 
 def choose_cut(history: Sequence[Placed], sizes: Sequence[int], budget: Budget, room: int) -> int:

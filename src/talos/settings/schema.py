@@ -43,6 +43,7 @@ class ContextSettings:
     threshold_ratio: float | None = _key(0.75, "Compact at this share of the usable window", gt=0, le=1)
     threshold_tokens: int | None = _key(100_000, "Compact at this many tokens; the lower threshold applies", gt=0)
     trigger_metric: TriggerMetric = _key("total_input_tokens", "The count that is held against the threshold")
+    compact_when_idle: bool = _key(True, "In a pause, compact a large context just before its cache expires")
     recent_messages: int = _key(10, "Messages that a compaction keeps word for word", ge=0)
     summary_model: str | None = _key(None, "The model that compacts, if not the chat's", pattern=MODEL_PATTERN)
     reflect_threshold: int = _key(40_000, "Characters of observations past which `observe` merges them", gt=0)
