@@ -129,14 +129,19 @@ def test_the_editor_gets_the_draft_and_a_normal_terminal_and_its_failure_loses_n
 
 def test_the_bell_rings_and_a_notification_comes_only_while_the_user_is_away(launch, server):
     server.reply("First.")
-    server.reply("Second \x1b]0;title\x07answer.")
+    server.reply("Second \x1b]0;title\x07answer.", hold=(away := threading.Event()))
     terminal = launch(TERM_PROGRAM="WezTerm")
     terminal.see("workspace")
     terminal.type("\x1b[Ione\r")
     terminal.see("First.")
-    terminal.type("two\r\x1b[O")
+    terminal.type("two\r")
+    terminal.until(lambda: len(server.requests) == 2)
+    terminal.type("\x1b[Oж")
+    terminal.see("ж")
+    away.set()
     terminal.see("\x1b]9;talos: Second answer.\x07\x07")
-    assert terminal.output.count(b"\x07") == 2
+    assert terminal.output.count(b"\x1b]9;") == 1
+    assert re.sub(rb"\x1b\].*?\x07", b"", terminal.output).count(b"\x07") == 1
 
 
 def test_no_color_leaves_no_colour_on_the_screen(launch, server):
