@@ -5,8 +5,6 @@ import pytest
 from talos.core.tools import Answer
 from tests.tools.driver import is_running, unique_sleep, until
 
-pytest_plugins = ["tests.tools.driver"]
-
 
 async def test_the_tools_come_in_a_fixed_order(agent):
     await agent.chat.ask("hello")

@@ -9,8 +9,6 @@ from talos.core.errors import TalosError
 from talos.workspace.checkpoints import forget
 from tests.tools.driver import until
 
-pytest_plugins = ["tests.tools.driver"]
-
 
 def files(root):
     """Every file outside .git, with its content or target, and whether it can be run."""

@@ -172,3 +172,15 @@ def test_closed_streams_and_a_narrow_locale_do_no_harm(server):
     server.reply("Café")
     line = f"PYTHONIOENCODING=ascii {TALOS} -p $'caf\\xe9' <&- 2>&-"
     assert subprocess.check_output(["bash", "-c", line], env=environment(), timeout=PATIENCE) == b"Caf?\n"
+
+
+def test_each_file_whose_encoding_is_a_guess_is_named_with_the_line(project, home, server):
+    stray = "# Règles — toujours.\n".encode() + b"# caf\xe9\n"
+    (project / ".talos/commands").mkdir(parents=True)
+    files = [project / "AGENTS.md", home / "talos/config.toml", project / ".talos/commands/go.md"]
+    for path in (*files, project / "a.txt"):
+        path.write_bytes(stray)
+    said = talos("-p", "/go @a.txt").stderr
+    assert all(f"{path.name} is not UTF-8 at line 2" in said for path in files)
+    assert "a.txt (not UTF-8, read as " in server.requests[0].last
+    assert "a.txt is not UTF-8 at line 2" in talos("library", "add", "a.txt").stderr

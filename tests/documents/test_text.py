@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from talos.documents.files import Unreadable
-from talos.documents.text import BOM, decode, encoding_of
+from talos.documents.text import BOM, decode, decoded, encoding_of
 
 FRENCH = "# Règles\nToujours écrire les tests, même après un été.\n"
 SAVED = [
@@ -30,6 +30,16 @@ def test_a_file_of_two_encodings_loads_and_encodes_back():
     assert decode(data, "a").count("les tests") == 20
     found = encoding_of(data, "a")
     assert data.decode(found, "surrogateescape").encode(found, "surrogateescape") == data
+
+
+@pytest.mark.parametrize("text", ["price: 5 €\n", "Don’t push.\n", "Größe prüfen\n", "Use “smart” quotes – always.\n"])
+def test_a_short_windows_file_reads_rightly(text):
+    assert decode(text.encode("cp1252"), "a") == text
+
+
+@pytest.mark.parametrize(("text", "codec", "mark"), SAVED)
+def test_only_a_guessed_encoding_is_in_doubt(text, codec, mark):
+    assert bool(decoded((mark + text).encode(codec), "a").doubts("a")) != codec.startswith("utf")
 
 
 def test_a_latin1_byte_far_into_a_file_is_found():

@@ -152,14 +152,14 @@ async def test_a_store_from_a_newer_talos_is_named_and_left_as_it_is(db, project
 
 
 async def test_a_store_from_an_older_talos_is_brought_up_to_date(db, project, tmp_path, monkeypatch):
-    with monkeypatch.context() as patch:
-        (tmp_path / "steps").mkdir()
-        shutil.copy(min(database.MIGRATIONS.glob("*.sql")), tmp_path / "steps")
-        patch.setattr(database, "MIGRATIONS", tmp_path / "steps")
-        older = Database(db.path)
-        await seed(older, project, "title", "pelican")
-        await older.close()
+    older = Database(db.path)
+    await seed(older, project, "title", "pelican")
+    await older.close()
+    steps = shutil.copytree(database.MIGRATIONS, tmp_path / "steps")
+    (steps / "999_later.sql").write_text("UPDATE chats SET title = title || ' of old'")
+    monkeypatch.setattr(database, "MIGRATIONS", steps)
     await originals.catch_up(db, "log_index", chats.among(project))
+    assert (await db.read(chats.get, 1)).title == "title of old"
     assert len(await db.read(chats.find, project, "pelican", 5)) == 1
 
 

@@ -2,8 +2,6 @@ import pytest
 
 from talos.workspace.masking import MASK
 
-pytest_plugins = ["tests.tools.driver"]
-
 FRENCH = "Le café est très chaud, à côté de la fenêtre, déjà l'été.\n"
 JAPANESE = "これは日本語のテキストです。文字コードを確認します。\n" * 3
 
@@ -131,3 +129,12 @@ async def test_a_mask_is_never_written_over_the_secret(start, project):
     text = (await agent.call("read", path="f")).text
     assert MASK in text and (await agent.call("write", path="f", content=text + "more\n")).error
     assert (project / "f").read_text() == "token = 'hunter2-hunter2'\n"
+
+
+async def test_a_file_is_replaced_only_once_every_page_is_read(agent, project):
+    (project / "a.txt").write_text("line\n" * 30)
+    await agent.turn(("read", {"path": "a.txt", "limit": 10}), ("read", {"path": "a.txt", "offset": 21}))
+    assert "from line 11 on" in (await agent.call("write", path="a.txt", content="new")).text
+    assert (project / "a.txt").read_text() == "line\n" * 30
+    await agent.call("read", path="a.txt", offset=8, limit=13)
+    assert not (await agent.call("write", path="a.txt", content="new")).error

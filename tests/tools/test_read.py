@@ -3,8 +3,6 @@ import os
 import pytest
 from PIL import Image
 
-pytest_plugins = ["tests.tools.driver"]
-
 
 async def test_a_file_is_read_as_it_is(agent, project):
     (project / "a.py").write_text("one\ntwo\n")
@@ -17,7 +15,8 @@ async def test_a_file_is_read_as_it_is(agent, project):
 async def test_any_encoding_reads_the_same(agent, project, codec):
     text = "Le café est très chaud, à côté de la fenêtre.\nVoilà déjà l'été.\n"
     (project / "a.txt").write_bytes(text.replace("\n", "\r\n").encode(codec))
-    assert (await agent.call("read", path="a.txt")).text == text
+    guess = "\n[Not UTF-8 at line 1; read as cp1252, which is a guess]" * (codec == "latin-1")
+    assert (await agent.call("read", path="a.txt")).text == text + guess
 
 
 async def test_pages_follow_one_another_with_nothing_lost(start, project):

@@ -7,7 +7,7 @@ import pytest
 from talos.core.entries import Notice
 from talos.core.errors import ToolError
 from talos.core.messages import Attachment, Message, Text, says
-from talos.store import log
+from talos.store import erasure, forks, log
 from talos.store.database import Database
 from talos.tools.recall import Recall
 from tests.store.seeding import call, database, exchange, seed, version
@@ -130,3 +130,20 @@ async def test_searches_at_once_index_each_passage_once(recall, db):
 async def test_a_bad_call_is_told_how_to_recover(recall, arguments, cause):
     with pytest.raises(ToolError, match=cause):
         await call(recall, **arguments)
+
+
+async def test_the_chats_that_handed_off_are_searched_and_opened_and_no_others(recall, db, project):
+    stranger = await seed(db, project, "Staging is a stranger's.")
+    second = await db.run(log.create_chat, project, 1)
+    third = await forks.fork(db, await db.run(log.create_chat, project, second), None, project)
+    await seed(db, project, "Staging has moved.", chat=third)
+    recall = Recall(db, lambda: third)
+    lines = (await call(recall, query="staging")).text.splitlines()
+    assert [line.split()[0] for line in lines[:-1]] == ["#1", "#1:2"]
+    assert (await call(recall, id="#1:2")).text.endswith("port 5433.")
+    assert 'Next: recall(id="1:5", offset=' in (await call(recall, id="1:5")).text
+    assert (await call(recall, id=hashlib.sha256(OUTPUT.encode()).hexdigest()[:12])).text.startswith("#1:5 result")
+    with pytest.raises(ToolError, match="is no id"):
+        await call(recall, id=f"{stranger}:2")
+    await db.step(erasure.hide, 1)
+    assert "5433" not in (await call(recall, query="staging")).text

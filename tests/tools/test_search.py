@@ -1,7 +1,5 @@
 import pytest
 
-pytest_plugins = ["tests.tools.driver"]
-
 
 @pytest.fixture(params=["git", "plain"])
 def tree(request, project):

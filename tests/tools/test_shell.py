@@ -8,8 +8,6 @@ from talos.core.events import ToolProgress
 from talos.tools.capture import Capture
 from tests.tools.driver import is_running, needs_sandbox, unique_sleep, until
 
-pytest_plugins = ["tests.tools.driver"]
-
 both_ways = pytest.mark.parametrize("permission", [pytest.param("workspace", marks=needs_sandbox), "full"])
 
 

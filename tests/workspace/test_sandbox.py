@@ -5,8 +5,6 @@ import pytest
 
 from tests.tools.driver import needs_sandbox
 
-pytest_plugins = ["tests.tools.driver"]
-
 pytestmark = needs_sandbox
 
 

@@ -3,8 +3,6 @@ import pytest
 from talos.workspace.masking import MASK, environment_values, file_values, mask, mask_shapes
 from talos.workspace.secrets import is_secret
 
-pytest_plugins = ["tests.tools.driver"]
-
 KEY = "q7Zp2-not-a-real-key-81"
 PEM = "-----BEGIN {0}-----\nQUJDREVGR0hJSktMTU5PUFFSU1RVVldY\n-----END {0}-----\n"
 
@@ -95,3 +93,8 @@ async def test_a_secret_that_a_command_creates_is_masked_in_its_own_output(start
     agent = await start("full")
     result = await agent.shell("echo PASS=$((6 * 7))-fresh > .env; cat .env")
     assert "42-fresh" not in agent.sent + result.trace.detail
+
+
+def test_a_secret_file_saved_as_utf16_is_still_one(project):
+    (project / ".npmrc").write_text("//registry.invalid/:_authToken=Zx81Qw72Er63Ty54\r\n", "utf-16")
+    assert is_secret(project / ".npmrc") and "Zx81Qw72Er63Ty54" in file_values(project / ".npmrc")

@@ -12,7 +12,7 @@ from talos.documents.display import one_line
 from talos.documents.files import TooLarge, Unreadable, read_bytes
 from talos.documents.images import is_image
 from talos.documents.pdf import is_pdf, pdf_pages
-from talos.documents.text import decode
+from talos.documents.text import decoded
 from talos.store import library
 from talos.store.library import Document, Passage
 from talos.store.memory import shelf
@@ -36,10 +36,13 @@ class Added(Frozen, frozen=True):
     """For each file that could not be read, a sentence on why."""
     secrets: tuple[Path, ...]
     """Files that were left out because they hold secrets."""
+    doubts: tuple[str, ...]
+    """For each file whose encoding had to be guessed, a sentence."""
 
     @property
     def summary(self) -> str:
         others = {"unchanged": self.unchanged, "skipped": len(self.skipped), "left out as secret": len(self.secrets)}
+        others["in a guessed encoding"] = len(self.doubts)
         rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
         return f"{counted(self.added, 'document')} added{rest}."
 
@@ -67,6 +70,7 @@ class Library:
         project = shelf(self._project.root, shared)
         stamps = await self._db.read(library.stamps, project)
         added, unchanged, skipped, withheld = 0, 0, [], []
+        doubts: list[str] = []
         for done, file in enumerate(files):
             name = one_line(str(file.relative_to(top.parent)))
             progress(done, len(files), name)
@@ -77,7 +81,7 @@ class Library:
                 elif secret and not (secrets and file == top):
                     withheld.append(file)
                 else:
-                    await library.add(self._db, project, file, name, stamp, _pages(file, name))
+                    await library.add(self._db, project, file, name, stamp, _pages(file, name, doubts))
                     added += 1
             except Unreadable as error:
                 if file == top:
@@ -86,7 +90,7 @@ class Library:
                 skipped.append(str(error))
         await library.sweep(self._db)
         progress(len(files), len(files), "")
-        return Added(added, unchanged, tuple(skipped), tuple(withheld))
+        return Added(added, unchanged, tuple(skipped), tuple(withheld), tuple(doubts))
 
     async def list(self, limit: int | None = None) -> Sequence[Document]:
         """By name."""
@@ -144,13 +148,14 @@ def _examine(file: Path, top: Path, name: str) -> tuple[str, bool]:
     return f"{status.st_size} {status.st_mtime_ns}", is_secret(file)
 
 
-def _pages(file: Path, name: str) -> Iterator[str]:
+def _pages(file: Path, name: str, doubts: list[str]) -> Iterator[str]:
     data = read_bytes(file, name=name)
     if is_image(data):
         raise Unreadable(f"{name} is an image, and the Library holds text. Attach it to a message instead.")
     if is_pdf(data):
         yield from pdf_pages(data, name)
-    elif (text := decode(data, name)).strip():
-        yield from (page for _, page in cut(text, PAGE))
+    elif (found := decoded(data, name)).text.strip():
+        doubts += found.doubts(name)
+        yield from (page for _, page in cut(found.text, PAGE))
     else:
         raise Unreadable(f"{name} is empty.")

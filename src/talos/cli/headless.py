@@ -16,7 +16,7 @@ from talos.core.events import Event, TurnEnded
 from talos.core.messages import Attachment
 from talos.documents.display import well_formed
 from talos.documents.load import load_bytes
-from talos.documents.text import decode
+from talos.documents.text import decoded
 from talos.settings.options import UsageError
 
 if TYPE_CHECKING:
@@ -28,7 +28,10 @@ def run(args: Namespace) -> Coroutine[None, None, int]:
     prompt, piped = well_formed(args.prompt), read_piped()
     attachments: list[Attachment | str] = list(args.attach)
     if prompt.strip() in ("", "-"):
-        prompt = decode(piped, "stdin")
+        found = decoded(piped, "stdin")
+        prompt = found.text
+        for doubt in found.doubts("stdin"):
+            note(doubt)
     elif piped.strip():
         attachments.append(load_bytes(piped, "stdin", MAX_CHARACTERS))
     if not prompt.strip():

@@ -7,7 +7,7 @@ from talos.documents.display import well_formed
 from talos.documents.files import Unreadable, read_bytes
 from talos.documents.images import is_image, load_image
 from talos.documents.pdf import is_pdf, pdf_text
-from talos.documents.text import decode
+from talos.documents.text import decoded
 
 
 def load(
@@ -32,10 +32,10 @@ def load_bytes(
         return load_image(data, name)
     if is_pdf(data):
         return Attachment(label, pdf_text(data, name, limit, first or 1, last), "application/pdf")
-    text = decode(data, name)
+    text, guess, _ = decoded(data, name)
     if first is not None:
         lines = text.removesuffix("\n").split("\n", last or first)
         if first > len(lines):
             raise Unreadable(f"{name} has no line {first:,}: it has {len(lines):,}.")
         text = "\n".join(lines[first - 1 : last])
-    return Attachment(label, text)
+    return Attachment(f"{label} (not UTF-8, read as {guess})" if guess else label, text)

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from talos.core.errors import TalosError
-from talos.documents.text import read_text
+from talos.documents.text import read_decoded
 from talos.settings import schema
 from talos.settings.check import take_unknown, validate
 from talos.settings.folders import folder
@@ -36,14 +36,15 @@ def read_config(path: Path) -> tuple[Values, list[str]]:
         return {}, []
     import tomllib
 
-    text = read_text(path, MAX_BYTES)
+    found = read_decoded(path, MAX_BYTES)
+    text = found.text
     try:
         if _LONG_KEY.search(text):
             raise RecursionError
         table = msgspec.to_builtins(tomllib.loads(text))  # no setting is a date, so one is taken as text
         unknown = list(take_unknown(table))
         _validate_once(table, path, text)
-        return flatten(table), [f"{path}: {sentence}" for sentence in unknown[:MAX_WARNINGS]]
+        return flatten(table), found.doubts(str(path)) + [f"{path}: {sentence}" for sentence in unknown[:MAX_WARNINGS]]
     except ValueError as error:
         raise TalosError(f"{path} is not valid TOML: {error}. Correct it, or move it aside.") from None
     except RecursionError:
@@ -69,9 +70,10 @@ def read_mcp_file(path: Path) -> tuple[Values, list[str]]:
     if not os.path.lexists(path):
         return {}, []
     try:
-        match json.loads(read_text(path, MAX_BYTES)):
+        found = read_decoded(path, MAX_BYTES)
+        match json.loads(found.text):
             case {"mcpServers": dict(servers)} if all(isinstance(server, dict) for server in servers.values()):
-                return {("mcp", name): server for name, server in servers.items()}, []
+                return {("mcp", name): server for name, server in servers.items()}, found.doubts(str(path))
         fault = f'{path} should hold {{"mcpServers": {{"NAME": {{...}}}}}}.'
     except (ValueError, RecursionError) as error:
         fault = f"{path} is not valid JSON: {error}."

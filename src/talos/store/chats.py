@@ -43,8 +43,19 @@ def among(root: Path | None) -> Among:
     return Among("chats", "project = ?", (os.fsencode(root),)) if root else Among("chats", "project != x''")
 
 
-def only(chat: int) -> Among:
-    return Among("chats", "id = ?", (chat,))
+def only(*chats: int) -> Among:
+    return Among("chats", f"id IN ({', '.join('?' * len(chats))})", chats)
+
+
+def origins(connection: Connection, chat: int) -> list[int]:
+    """The chat that handed off to this one, the one that handed off to that, and so on."""
+    query = """
+        WITH RECURSIVE line (id, origin) AS (
+            SELECT id, origin FROM chats WHERE id = ?
+            UNION SELECT chats.id, chats.origin FROM chats JOIN line ON chats.id = line.origin WHERE project != x''
+        ) SELECT id FROM line ORDER BY id DESC
+    """
+    return [id for (id,) in connection.execute(query, (chat,))][1:]
 
 
 def listed(connection: Connection, root: Path | None, limit: int, offset: int = 0) -> list[ChatInfo]:

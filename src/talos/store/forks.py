@@ -34,7 +34,8 @@ def _begin(connection: Connection, source: int, at: int | None) -> tuple[int, in
     if at is not None and not 0 < at <= head:
         raise TalosError(f"Chat {source} has no entry {at}. Its last is {head}.")
     now = time.time()
-    made = connection.execute("INSERT INTO chats (project, created, updated) VALUES (x'', ?, ?)", (now, now))
+    query = "INSERT INTO chats (project, created, updated, origin) SELECT x'', ?, ?, origin FROM chats WHERE id = ?"
+    made = connection.execute(query, (now, now, source))
     return made.lastrowid or 0, at or head
 
 

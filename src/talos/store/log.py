@@ -22,10 +22,11 @@ _decode_payload = msgspec.json.Decoder(Payload).decode
 _SELECT = "SELECT id, parent, at, payload FROM entries WHERE chat = ?"
 
 
-def create_chat(connection: Connection, project: Path) -> int:
+def create_chat(connection: Connection, project: Path, origin: int | None = None) -> int:
+    """`origin` is the chat that hands off to it."""
     now = time.time()
-    query = "INSERT INTO chats (project, created, updated) VALUES (?, ?, ?)"
-    return connection.execute(query, (os.fsencode(project), now, now)).lastrowid or 0
+    query = "INSERT INTO chats (project, created, updated, origin) VALUES (?, ?, ?, ?)"
+    return connection.execute(query, (os.fsencode(project), now, now, origin)).lastrowid or 0
 
 
 def latest_chat(connection: Connection, project: Path) -> int | None:

@@ -4,6 +4,7 @@ import asyncio
 import difflib
 import hashlib
 import os
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -35,8 +36,18 @@ class Target(NamedTuple):
 
 class _Seen(NamedTuple):
     digest: bytes
-    whole: bool
-    """The model has had this content itself, and not only changed a part or had a command change it."""
+    whole: bool = False
+    """The model has had all of this content itself, and not only a part, or a command's change to it."""
+    pages: frozenset[range] = frozenset()
+    """The lines that it has read."""
+
+    @property
+    def unread(self) -> int:
+        """The first line that is in none of the pages."""
+        line = 1
+        for page in sorted(self.pages, key=lambda page: page.start):
+            line = page.stop if line in page else line
+        return line
 
 
 class Files:
@@ -46,6 +57,7 @@ class Files:
         self.project = project
         self._sandbox = sandbox
         self._seen: dict[Path, _Seen] = {}
+        self._lock = threading.Lock()
 
     def target(self, text: str, *, creates: bool = False) -> Target:
         if not text.strip() or "\0" in text or len(text) > 4096:
@@ -65,14 +77,20 @@ class Files:
         except Unreadable as error:
             raise ToolError(f"{error}{similar(target)}") from error
 
-    def saw(self, target: Target, data: bytes, *, whole: bool = True) -> None:
-        self._seen[target.path] = _Seen(_digest(data), whole)
+    def saw(self, target: Target, data: bytes, lines: range, total: int) -> None:
+        """The model has read those lines, of `total`."""
+        digest = _digest(data)
+        with self._lock:  # pages of one file are read together
+            seen = self._seen.get(target.path)
+            seen = seen if seen and seen.digest == digest else _Seen(digest)
+            seen = seen._replace(pages=seen.pages | {lines})
+            self._seen[target.path] = seen._replace(whole=seen.whole or seen.unread > total)
 
     def excuse(self, paths: list[Path]) -> None:
         """The agent's own command changed these, as a formatter does, so an exact edit may go on."""
         for path in self._seen.keys() & set(paths):
             with suppress(Unreadable):
-                self._seen[path] = _Seen(_digest(read_bytes(path)), whole=False)
+                self._seen[path] = _Seen(_digest(read_bytes(path)))
 
     def change(self, text: str, revise: Callable[[Target, bytes | None], bytes], *, replaces: bool) -> Action:
         """An action that stores what `revise` makes of the file's bytes. `replaces` needs the file read first."""
@@ -96,7 +114,7 @@ class Files:
             if new != old:
                 write_atomically(target.path, new)
             known = self._seen.get(target.path)
-            self.saw(target, new, whole=replaces or bool(known and known.whole))
+            self._seen[target.path] = _Seen(_digest(new), whole=replaces or old is None or bool(known and known.whole))
             verb = "Created" if old is None else "Changed"
             return Output(f"{verb} {target.name} ({diff.tally}).", Trace("change", target.name, diff.tally, diff.text))
 
@@ -109,7 +127,8 @@ class Files:
         if seen and seen.digest != _digest(data):
             raise _changed(target)
         if replaces and data.strip() and not (seen and seen.whole):
-            raise ToolError(f"{target.name} exists, and you have not read it as it is now. Read it first, or use edit.")
+            rest = f" from line {seen.unread} on" if seen and seen.pages else " as it is now"
+            raise ToolError(f"{target.name} exists, and you have not read it{rest}. Read it first, or use edit.")
 
 
 def similar(target: Target) -> str:

@@ -8,14 +8,14 @@ from talos.core.messages import Frozen, Trace
 from talos.core.tools import Action, Output
 from talos.documents.images import is_image, load_image
 from talos.documents.pdf import is_pdf, pdf_text
-from talos.documents.text import decode
+from talos.documents.text import Decoded, decoded
 from talos.tools.arguments import parse, spec
 from talos.tools.files import Files, Target
 from talos.tools.wording import counted
 
 MAX_LINES = 2000
 MAX_ENTRIES = 500
-_FOOTER_ROOM = 100
+_FOOTER_ROOM = 150
 
 
 class Arguments(Frozen, frozen=True):
@@ -45,16 +45,20 @@ class Read:
             image = load_image(data, target.name)
             size = f"{image.width}x{image.height}"
             return Output(f"{target.name} is an image, {size}.", Trace("read", target.name, size), image=image)
-        text = pdf_text(data, target.name) if is_pdf(data) else decode(data, target.name)
-        page, outcome = _page(text, given, cap)
-        self._files.saw(target, data)
+        found = Decoded(pdf_text(data, target.name)) if is_pdf(data) else decoded(data, target.name)
+        total = found.text.count("\n") + (not found.text.endswith("\n"))
+        page, outcome, lines = _page(found.text, total, given, cap)
+        self._files.saw(target, data, lines, total)
+        if found.guess:
+            page += f"\n[Not UTF-8 at line {found.line}; read as {found.guess}, which is a guess]"
+            outcome += f", as {found.guess}"
         return Output(page, Trace("read", target.name, outcome))
 
 
-def _page(text: str, given: Arguments, cap: int) -> tuple[str, str]:
-    total = text.count("\n") + (not text.endswith("\n"))
+def _page(text: str, total: int, given: Arguments, cap: int) -> tuple[str, str, range]:
+    """What the model reads, a few words on it, and which of the `total` lines those are."""
     if not text:
-        return "(The file is empty.)", "empty"
+        return "(The file is empty.)", "empty", range(1, 2)
     if given.offset > total:
         raise ToolError(f"offset {given.offset} is past the end: the file has {counted(total, 'line')}.")
     first = max(given.offset if given.offset >= 0 else total + 1 + given.offset, 1)
@@ -69,9 +73,13 @@ def _page(text: str, given: Arguments, cap: int) -> tuple[str, str]:
             break
         end, last = after, last + 1
     if (first, last) == (1, total):
-        return text, counted(total, "line")
+        return text, counted(total, "line"), range(1, total + 1)
     span = f"lines {first}-{last} of {total}"
-    return f"{text[start:end]}\n[{span}{f'; read on with offset={last + 1}' * (last < total)}]", span
+    return (
+        f"{text[start:end]}\n[{span}{f'; read on with offset={last + 1}' * (last < total)}]",
+        span,
+        range(first, last + 1),
+    )
 
 
 def _listing(target: Target) -> Output:

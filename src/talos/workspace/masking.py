@@ -2,11 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 
-from talos.documents.files import Unreadable
-from talos.documents.text import decode
 from talos.workspace.secrets import content
 
 MASK = "[masked by talos]"
@@ -72,14 +69,14 @@ def environment_values(environment: Mapping[str, str]) -> set[str]:
 
 def file_values(path: Path) -> set[str]:
     """What to mask of a secret file. Values that its `.example` also has are public."""
-    text = _text(path)
+    text = content(path)
     found = set(_BARE.findall(text))
     for match in _ASSIGNMENT.finditer(text):
         name, value = match[1], match[2] or match[3] or match[4] or ""
         found.update(_values(name, value, by_name_only=False))
         if value and value not in found and _NAME.search(name) and "=" in match[0] and name.isupper():
             found.add(match[0])
-    public = _text(path.with_name(f"{path.name}.example"))
+    public = content(path.with_name(f"{path.name}.example"))
     return {value for value in sorted(found, key=len)[:MAX_VALUES] if value not in public}
 
 
@@ -90,9 +87,3 @@ def _values(name: str, value: str, *, by_name_only: bool) -> Iterator[str]:
     if named or (not by_name_only and any(map(_RANDOM.fullmatch, re.split(r"[^A-Za-z\d+=]", value)))):
         yield value
         yield from filter(_RANDOM.fullmatch, value.split("\\n"))
-
-
-def _text(path: Path) -> str:
-    with suppress(Unreadable):
-        return decode(content(path), path.name)
-    return ""

@@ -10,7 +10,7 @@ from typing import Literal
 from talos.core.errors import TalosError
 from talos.core.messages import Frozen
 from talos.documents.display import one_line
-from talos.documents.text import read_text
+from talos.documents.text import read_decoded
 from talos.settings.folders import folder as own_folder
 from talos.workspace.completion import folder_entries
 from talos.workspace.headers import split_header
@@ -47,17 +47,18 @@ class Recipe(Frozen, frozen=True):
     from_project: bool
     for_model: bool
     for_user: bool
+    doubts: tuple[str, ...] = ()
 
 
 def find_recipes(project: Project, kind: Kind) -> tuple[dict[str, Recipe], list[str]]:
-    """Those of one kind by name, and what was wrong with the files left out. The nearest of a name wins."""
+    """Those of one kind by name, and what was wrong with their files. The nearest of a name wins."""
     found: dict[str, Recipe] = {}
     problems: dict[str, None] = {}
     for top, within in _places(project, kind):
         for path in _files(top, kind):
             try:
                 recipe = _read(path, top, kind, within)
-                found.setdefault(recipe.name, recipe)
+                problems |= dict.fromkeys(found.setdefault(recipe.name, recipe).doubts)
             except TalosError as error:
                 problems[f"A {kind} was left out: {error}"] = None
     return dict(sorted(found.items())), list(problems)
@@ -105,7 +106,8 @@ def _read(path: Path, top: Path, kind: Kind, within: Path | None) -> Recipe:
         raise TalosError(f"{path} links out of the project. Keep it in {own_folder('config') / kind}s instead.")
     if is_secret(real):
         raise TalosError(f"{path} links to a secret file.")
-    fields, body = split_header(read_text(path, MAX_FILE), str(path))
+    file = read_decoded(path, MAX_FILE)
+    fields, body = split_header(file.text, str(path))
     if kind == "skill":
         name = fields.get("name") or path.parent.name
         if not fields.get("description"):
@@ -123,4 +125,5 @@ def _read(path: Path, top: Path, kind: Kind, within: Path | None) -> Recipe:
         from_project=within is not None,
         for_model=not fields.get("disable-model-invocation", "").lower().startswith(("true", "yes")),
         for_user=not fields.get("user-invocable", "").lower().startswith(("false", "no")),
+        doubts=tuple(file.doubts(str(path))),
     )

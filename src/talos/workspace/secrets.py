@@ -5,7 +5,8 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from talos.documents.files import Unreadable, read_bytes
+from talos.documents.files import Unreadable
+from talos.documents.text import read_text
 from talos.settings.folders import folder
 
 MAX_SECRET_BYTES = 1_000_000
@@ -33,7 +34,7 @@ SUSPECT = re.compile(f"(?P<always>{_ALWAYS})|{_PERHAPS}", re.IGNORECASE)
 TEMPLATE = re.compile(r"(^|[._-])(example|sample|template|tmpl|dist|defaults|schema)($|[._-])", re.IGNORECASE)
 
 _SOURCE = (".py", ".js", ".mjs", ".cjs", ".ts", ".md")
-_TELLING = re.compile(rb"PRIVATE KEY|(?i:auth|token|secret|password|_key)\w*[ \t]*[=:]|\A\s*[\w+/=-]{16,}\s*\Z")
+_TELLING = re.compile(r"PRIVATE KEY|(?i:auth|token|secret|password|_key)\w*[ \t]*[=:]|\A\s*[\w+/=-]{16,}\s*\Z")
 _PRIVATE = re.compile(r"/proc/.*/(environ|mem)")
 
 
@@ -56,11 +57,11 @@ def has_secrets(path: Path) -> bool:
     return bool(match["always"] or _TELLING.search(content(path)))
 
 
-def content(path: Path) -> bytes:
+def content(path: Path) -> str:
     """Nothing, for a file that cannot be read or is too large to be a secret."""
     with suppress(Unreadable):
-        return read_bytes(path, MAX_SECRET_BYTES)
-    return b""
+        return read_text(path, MAX_SECRET_BYTES)
+    return ""
 
 
 def own_folders() -> list[Path]:

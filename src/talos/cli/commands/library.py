@@ -75,6 +75,8 @@ async def _add(library: "Library", path: str, args: Namespace) -> int:
         note(f"Skipped: {cause}")
     if len(added.skipped) > SHOWN_SKIPS:
         note(f"Skipped: {len(added.skipped) - SHOWN_SKIPS:,} more.")
+    for doubt in added.doubts[:SHOWN_SKIPS]:
+        note(doubt)
     for secret in added.secrets:
         note(f"Left out: {secret} holds secrets. To let the model read it, add it by name with --secret.")
     out(f"{path}: {added.summary}" if len(args.paths) > 1 else added.summary)

@@ -10,7 +10,7 @@ from talos.context.preamble.imports import imported_paths
 from talos.core.entries import Block, Notice
 from talos.core.errors import TalosError
 from talos.documents.display import one_line
-from talos.documents.text import read_text
+from talos.documents.text import read_decoded
 from talos.workspace.files import DEPENDENCIES
 from talos.workspace.project import Project
 from talos.workspace.secrets import is_secret
@@ -37,6 +37,7 @@ class Source:
     text: str = ""
     fault: str = ""
     """Why it has no text, as a sentence."""
+    doubts: tuple[str, ...] = ()
 
 
 def instruction_blocks(project: Project, folders: Iterable[str], cap: int) -> tuple[list[Block], list[str]]:
@@ -103,7 +104,8 @@ def _read(project: Project, path: Path, name: str) -> Source:
             return Source(name, fault=f"{name} lies outside the project.")
         if ".git" in real.relative_to(project.root).parts or is_secret(path):
             return Source(name, fault=f"{name} may hold secrets.")
-        return Source(name, read_text(real, MAX_BYTES, name).rstrip())
+        found = read_decoded(real, MAX_BYTES, name)
+        return Source(name, found.text.rstrip(), doubts=tuple(found.doubts(name)))
     except TalosError as error:
         return Source(name, fault=str(error))
 
@@ -141,7 +143,7 @@ def _fit(by_folder: list[list[Source]], cap: int) -> tuple[list[list[Block]], li
             room = room - len(kept.encode()) if kept == source.text else 0 if kept else room
             text, warning = _declare(source, kept, cap)
             fitted[0].append(Block("instructions", source.name, text))
-            warnings += [warning] if warning else []
+            warnings += filter(None, (warning, *source.doubts))
     return fitted, warnings
 
 
