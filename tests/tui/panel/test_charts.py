@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from talos.core.measure import Measure, Share
+from talos.core.measure import Measure, Share, Spending
 from talos.core.messages import Receipt, Usage
 from talos.tui.panel.charts import bar, plot
 
@@ -30,6 +30,6 @@ def test_the_plot_keeps_its_marks_when_requests_outnumber_the_columns():
     receipts = [Receipt("m", Usage(1_000 + 100 * n), miss="expired" * (n == 30)) for n in range(100)]
     receipts += [Receipt("m", Usage(99_000), purpose="summary")]
     receipts += [Receipt("m", Usage(500), version=1)] * 100
-    _, *lines = (text(row.left) for row in plot(receipts, 26, 2))
+    _, *lines = (text(row.left) for row in plot(Spending(recent=tuple(receipts)), 26, 2))
     assert lines[0].startswith("10.9k")
     assert lines[-1][6:] == "   ×      ▼         "

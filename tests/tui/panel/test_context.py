@@ -60,7 +60,7 @@ async def test_the_plot_marks_a_compaction(server, tui):
         await compact(user, server, "Notes.")
         server.reply(LONG[:40])
         await user.ask("more")
-        await user.see("Request sizes", "▼ compacted")
+        await user.see("Size per request", "▼ compacted")
 
 
 async def test_threshold_strategy_and_summary_model_change_from_the_panel(server, tui):

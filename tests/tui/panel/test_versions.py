@@ -53,5 +53,5 @@ async def test_an_edit_makes_a_new_version_and_is_not_lost_to_escape(server, tui
         await user.press("n")
         await user.gone("Discard your changes?")
         await user.press("ctrl+s")
-        await user.see("● v3  v2, edited")
+        await user.see("● v3  from v2")
         assert "Corrected. The second notes." in await sent_next(user, server)

@@ -12,7 +12,7 @@ async def test_a_chat_is_found_by_what_was_said_in_it_and_goes_on(server, tui, o
         await user.send("/chats")
         await user.see("write [/bold] docs", "2 chats in this project")
         await user.type("zebra")
-        await user.see("1 chat in", "> fix the importer")
+        await user.see("1 chat in", "❯ fix the importer")
         await user.press("enter")
         await user.until(lambda: user.chat.id == 1)
         await user.ask("and now?")

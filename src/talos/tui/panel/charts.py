@@ -1,9 +1,9 @@
 """The bar of the window, and the plot of each request's size."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
-from talos.core.measure import Measure
+from talos.core.measure import Measure, Spending
 from talos.core.messages import Receipt
 from talos.tui.panel.figures import short
 from talos.tui.panel.rows import Row, Span
@@ -36,41 +36,39 @@ def gauge(ratio: float, width: int) -> str:
     return ("━" * (halves // 2) + "╸" * (halves % 2)).ljust(width)
 
 
-def plot(receipts: Sequence[Receipt], width: int, height: int) -> list[Row]:
+def plot(spending: Spending, width: int, height: int) -> list[Row]:
     """A column for each of the chat's requests, or for each few once they outnumber the columns."""
-    requests: list[tuple[int, str]] = []
-    summarised = False
-    for receipt in receipts:
-        if receipt.purpose != "chat":
-            summarised |= receipt.purpose == "summary"
-            continue
-        size = receipt.usage.input or receipt.estimate
-        requests.append((size, _mark(receipt, requests[-1][0] if requests else 0, size, summarised)))
-        summarised = False
+    chat = [receipt for receipt in spending.recent if receipt.purpose == "chat"]
+    requests = [(now.usage.input or now.estimate, _mark(before, now)) for before, now in pairwise(chat[:1] + chat)]
     if len(requests) < 2:
         return []
     room = max(1, width - AXIS)
     step = -(-len(requests) // room)
     groups = [requests[start : start + step] for start in range(0, len(requests), step)]
     columns = [(max(size for size, _ in group), max(mark for _, mark in group)) for group in groups]
+    thickness = 2 if len(columns) * 2 <= room else 1
     peak = max(1, *(size for size, _ in columns))
     looks = {COMPACTED: "accent", MISSED: "warning", " ": "secondary"}
     rows = []
     for level in reversed(range(height)):
         eighths = [max(1, round(size / peak * height * 8)) - level * 8 for size, _ in columns]
-        cells = [(RISING[max(0, min(8, part))], looks[mark]) for part, (_, mark) in zip(eighths, columns, strict=True)]
+        cells = [
+            (RISING[max(0, min(8, part))].ljust(thickness), looks[mark])
+            for part, (_, mark) in zip(eighths, columns, strict=True)
+        ]
         label = short(peak) if level == height - 1 else ""
         rows.append(Row([Span(label.ljust(AXIS), "muted"), *_joined(cells)]))
     marks = [mark for _, mark in columns]
     if set(marks) != {" "}:
-        rows.append(Row([Span(" " * AXIS), *_joined([(mark, looks[mark]) for mark in marks])]))
+        rows.append(Row([Span(" " * AXIS), *_joined([(mark.ljust(thickness), looks[mark]) for mark in marks])]))
     names = ((COMPACTED, "compacted"), (MISSED, "miss"))
     legend = [Span(f" {mark} {name}", looks[mark]) for mark, name in names if mark in marks]
-    return [Row([Span("Request sizes", "muted")], legend), *rows]
+    title = f"Last {len(requests)} requests" if spending.requests > len(spending.recent) else "Size per request"
+    return [Row([Span(title, "muted")], legend), *rows]
 
 
-def _mark(receipt: Receipt, before: int, size: int, summarised: bool) -> str:
-    if size < before and summarised:
+def _mark(before: Receipt, receipt: Receipt) -> str:
+    if receipt.version > before.version:
         return COMPACTED
     return MISSED if receipt.miss else " "
 

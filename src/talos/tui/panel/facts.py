@@ -5,14 +5,16 @@ from functools import partial
 from talos.agent.chat import Chat
 from talos.tui.action import Host
 from talos.tui.panel.keys import Key
-from talos.tui.panel.pane import Frame, Prompt
+from talos.tui.panel.pane import Frame, Pane, Prompt
 from talos.tui.panel.rows import Row, Span, prose, wrap
 
 ABOUT = "Sent word for word with every message, whatever is compacted."
 LINES = 8
 
 
-class FactsPane:
+class FactsPane(Pane):
+    invitation = "add, edit or delete"
+
     def __init__(self, host: Host, chat: Chat, frame: Frame) -> None:
         self._host, self._chat, self._frame = host, chat, frame
         self._deleted: list[str] = []
@@ -42,7 +44,7 @@ class FactsPane:
             delete = partial(self._delete, number, facts[number - 1])
             keys += [Key("e", "edit", edit), Key("enter", "", edit), Key("d", "delete", delete)]
         if self._deleted:
-            keys.append(Key("u", "undo", lambda: self._add(self._deleted.pop())))
+            keys.append(Key("u", "undo", self._undelete))
         return keys
 
     async def _add(self, text: str) -> None:
@@ -53,3 +55,6 @@ class FactsPane:
         await self._chat.facts.remove(number)
         self._deleted.append(text)
         self._frame.redraw()
+
+    async def _undelete(self) -> None:
+        await self._add(self._deleted.pop())

@@ -33,7 +33,3 @@ def short(tokens: int) -> str:
     if tokens < 1000:
         return str(tokens)
     return f"{tokens / 1000:.3g}k" if tokens < 999_500 else f"{tokens / 1_000_000:.2g}M"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -17,6 +17,15 @@ class Prompt(NamedTuple):
     verb: str = "save"
 
 
+class Shown(NamedTuple):
+    """Text under a pane's rows."""
+
+    title: str
+    text: str
+    latest_last: bool = False
+    """It opens at its end."""
+
+
 class Frame(Protocol):
     def redraw(self, select: object = None) -> None: ...
 
@@ -24,7 +33,14 @@ class Frame(Protocol):
 
 
 class Pane(Protocol):
+    invitation: str
+    """What the pane's key is for, shown after that key while the focus is elsewhere."""
+
     def rows(self, width: int, height: int) -> list[Row]: ...
+
+    def text(self, value: Any) -> Shown | None:
+        """What to show while the cursor is on that value."""
+        return None
 
     def keys(self, value: Any) -> list[Key]:
         """What is on offer while the cursor is on that value."""

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -12,7 +12,15 @@ from textual.widget import Widget
 
 from talos.agent.chat import Chat
 from talos.core.errors import TalosError
-from talos.core.events import Compacted, CompactionProgress, CompactionStarted, CompactionStopped, Event, Measured
+from talos.core.events import (
+    Compacted,
+    CompactionProgress,
+    CompactionStarted,
+    CompactionStopped,
+    Event,
+    Measured,
+    TurnStarted,
+)
 from talos.documents.display import safe
 from talos.tui.action import Host
 from talos.tui.panel.context import ContextPane
@@ -22,9 +30,12 @@ from talos.tui.panel.keys import Key, bindings, carry_out, caught_up, hints, off
 from talos.tui.panel.pane import Pane, Prompt
 from talos.tui.panel.rows import Row, Rows, Span, prose
 
+if TYPE_CHECKING:
+    from talos.tui.panel.page import Page
+
 Name = Literal["context", "facts", "versions"]
 NAMES: tuple[Name, ...] = ("context", "facts", "versions")
-SHOWN = (Measured, CompactionStarted, CompactionProgress, Compacted, CompactionStopped)
+SHOWN = (Measured, CompactionStarted, CompactionProgress, Compacted, CompactionStopped, TurnStarted)
 DELAY = 0.1
 """Events come in bursts, and on the way to a request. One late repaint serves a burst, and holds up nothing."""
 
@@ -41,11 +52,12 @@ class Panel(Widget):
         self._meter: ContextPane | None = None
         self._panes: dict[Name, Pane] = {}
         self._tabs = Rows(self._draw_tabs, "tabs")
-        self._body = Rows(self._draw_body, "body", focusable=True)
+        self._body = Rows(self._draw_body, "pane", focusable=True)
         self._body.eager = True
         self._hints = Rows(self._draw_hints, "hints")
         self._prompt: Prompt | None = None
         self._field: Field | None = None
+        self._page: Page | None = None
         self._problem = ""
         self._due = False
         self._ageing: Timer | None = None
@@ -69,6 +81,9 @@ class Panel(Widget):
 
     def show(self, pane: Name) -> None:
         """Open that pane, and take the focus."""
+        if self._prompt and self._field and pane == self.pane:
+            self.screen.set_focus(self._field, scroll_visible=False)
+            return
         self._close_field()
         if pane != self.pane:
             self.pane = pane
@@ -81,7 +96,7 @@ class Panel(Widget):
         if self.display:
             self._tabs.redraw()
             self._body.redraw(select)
-            self._hints.redraw()
+            self.on_rows_moved()
 
     def ask(self, prompt: Prompt) -> None:
         if not self._field:
@@ -104,12 +119,27 @@ class Panel(Widget):
     async def on_rows_pressed(self, message: Rows.Pressed) -> None:
         if message.key in NAMES:
             self.show(message.key)
-        elif any(key.key == message.key for key in self._keys()):
+            return
+        if message.rows is self._body:
+            self._close_field()
+        if any(key.key == message.key for key in self._keys()):
             if not self._prompt:
                 self.screen.set_focus(self._body, scroll_visible=False)
             await self.action_press(message.key)
 
     def on_rows_moved(self) -> None:
+        pane = self._open_pane()
+        shown = pane.text(self._body.value) if pane else None
+        if shown and not self._page:
+            from talos.tui.panel.page import Page
+
+            self._page = Page()
+            self.mount(self._page, after=self._body)
+        if self._page:
+            self._page.display = shown is not None
+            self._body.set_class(shown is not None, "above-page")
+            if shown:
+                self._page.put(shown)
         self._hints.redraw()
 
     def on_descendant_focus(self) -> None:
@@ -188,10 +218,20 @@ class Panel(Widget):
         return pane.rows(width, self._body.size.height) if pane else []
 
     def _draw_hints(self, width: int) -> list[Row]:
-        if not self.has_focus_within and not self._prompt:
-            return [
+        """At least two lines, so that the pane keeps its height as they change."""
+        pane = self._open_pane()
+        if self.has_focus_within or self._prompt:
+            rows = prose(f"! {self._problem}", width, "error") if self._problem else []
+            rows += hints(self._keys(), width)
+        elif pane:
+            rows = [
                 Row(
-                    [Span(self._host.key_for(self.pane), "", self.pane), Span(" use the keys here", "muted", self.pane)]
+                    [
+                        Span(self._host.key_for(self.pane), "", self.pane),
+                        Span(f" {pane.invitation}", "muted", self.pane),
+                    ]
                 )
             ]
-        return [*(prose(f"! {self._problem}", width, "error") if self._problem else ()), *hints(self._keys(), width)]
+        else:
+            rows = []
+        return [Row()] * (2 - len(rows)) + rows

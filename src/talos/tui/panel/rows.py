@@ -32,7 +32,7 @@ class Span(NamedTuple):
 
 
 class Row(NamedTuple):
-    """The left side is cut to make room for the right."""
+    """The left side is cut to make room for the right, which gets up to three fifths of the width."""
 
     left: Sequence[Span] = ()
     right: Sequence[Span] = ()
@@ -67,9 +67,9 @@ class Rows(ScrollView, inherit_bindings=False):
     class Pressed(Message):
         """A click that stands for a key."""
 
-        def __init__(self, key: str) -> None:
+        def __init__(self, rows: "Rows", key: str) -> None:
             super().__init__()
-            self.key = key
+            self.rows, self.key = rows, key
 
     def __init__(self, draw: Callable[[int], Sequence[Row]], id: str, *, focusable: bool = False) -> None:
         super().__init__(id=id)
@@ -81,8 +81,13 @@ class Rows(ScrollView, inherit_bindings=False):
         self.eager = False
         """One click opens a row. Otherwise the first only selects it."""
         self._draw = draw
-        self._width = 40
+        self._fitted = Size(40, 0)
+        """The size that the rows were drawn for."""
         self._palette: Palette | None = None
+
+    @property
+    def _width(self) -> int:
+        return self._fitted.width
 
     @property
     def value(self) -> Any:
@@ -156,10 +161,13 @@ class Rows(ScrollView, inherit_bindings=False):
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self.rows if width == self._width and self.rows else self._draw(width - MARGIN))
 
-    def on_resize(self, event: events.Resize) -> None:
-        self._width = self.size.width or self._width
-        self.redraw()
-        self.call_after_refresh(self._reveal)
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Textual sends no Resize when a new size was first worked out for something other than a layout.
+        if self.size.width and self.size != self._fitted:
+            self._fitted = self.size
+            self.redraw()
+            self.call_later(self._reveal)
+        return super().render_lines(crop)
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
@@ -170,7 +178,7 @@ class Rows(ScrollView, inherit_bindings=False):
                 key = "enter"
             self._go(y)
         if key:
-            self.post_message(self.Pressed(key))
+            self.post_message(self.Pressed(self, key))
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
@@ -181,7 +189,8 @@ class Rows(ScrollView, inherit_bindings=False):
         row = self.rows[y] if y < len(self.rows) else Row()
         selected = row.value is not None and row.value == self.value and (self.has_focus or self.steered)
         room = self._width - MARGIN
-        right, taken = self._segments(row.right, room, selected)
+        wanted = sum(cell_len(span.text[:room]) for span in row.left)
+        right, taken = self._segments(row.right, max(room - wanted - 1, room * 3 // 5), selected)
         left, used = self._segments(row.left, room - taken - bool(taken), selected)
         plain = self._look("", selected)
         mark = Segment("▌" if selected else " ", self._look("primary", selected))
@@ -202,5 +211,5 @@ class Rows(ScrollView, inherit_bindings=False):
     def _look(self, look: str, selected: bool) -> Style:
         self._palette = self._palette or Palette(self)
         if selected:  # a theme's selection may hide the dim colours
-            look = f"{look} on-selection".replace("muted", "").replace("faint", "")
+            look = f"{look} selected".replace("muted", "").replace("faint", "")
         return self._palette.style(look)

@@ -4,16 +4,20 @@ from functools import partial
 
 from talos.agent.chat import Chat
 from talos.core.entries import Version
+from talos.tools.wording import counted
 from talos.tui.action import Host
-from talos.tui.panel.figures import counted, when
+from talos.tui.panel.context import excess
+from talos.tui.panel.figures import when
 from talos.tui.panel.keys import Key
-from talos.tui.panel.pane import Frame
+from talos.tui.panel.pane import Frame, Pane, Shown
 from talos.tui.panel.rows import Row, Span, prose
 
 EMPTY = "No versions yet. Each compaction saves its notes here, to read, correct or go back to."
 
 
-class VersionsPane:
+class VersionsPane(Pane):
+    invitation = "read, edit or restore"
+
     def __init__(self, host: Host, chat: Chat, frame: Frame) -> None:
         self._host, self._chat, self._frame = host, chat, frame
         self._versions: dict[int, tuple[float, Version]] = {}
@@ -32,17 +36,25 @@ class VersionsPane:
             return []
         rows = []
         for number, (at, version) in sorted(self._versions.items(), reverse=True):
-            origin = f"v{version.edited_from}, edited" if version.edited_from else version.strategy
-            rows.append(Row(self._heading(number, f"v{number}", f"  {origin}"), [Span(when(at), "muted")], number))
+            origin = f"from v{version.edited_from}" if version.edited_from else version.strategy
+            covers = f"covers {counted(version.messages, 'message')}" if version.messages else "covers an earlier chat"
             details = [
                 f"{version.tokens_before:,} → {version.tokens_after:,} tokens",
-                f"covers {counted(version.messages, 'message')}",
-                "by you" if version.edited_from else version.model and f"by {version.model}",
+                covers,
+                "edited by you" if version.edited_from else version.model and f"by {version.model}",
                 version.focus and f"focus: {version.focus}",
             ]
-            rows += [*(Row([Span(f"  {line}", "muted")], value=number) for line in details if line), Row()]
-        whole = Row([Span("  every message, word for word", "muted")], value=0)
-        return [*rows, Row(self._heading(0, "No summary", ""), value=0), whole]
+            rows += self._entry(number, f"v{number}", origin, when(at), details, width)
+        rows += self._entry(0, "No summary", "", "", ["every message, word for word"], width)
+        return rows[:-1]
+
+    def text(self, number: int | None) -> Shown | None:
+        if not number or number not in self._versions:
+            return None
+        version = self._versions[number][1]
+        if version.strategy == "observe":
+            return Shown(f"Observation log, v{number}", version.summary, latest_last=True)
+        return Shown(f"Summary, v{number}", version.summary or "None: the oldest messages were only dropped.")
 
     def keys(self, number: int | None) -> list[Key]:
         if number is None:
@@ -60,20 +72,25 @@ class VersionsPane:
             return [*keys, Key("c", label, partial(self._compare, number))]
         return [*keys, Key("c", "compare", partial(self._compare, number))] if len(self._versions) > 1 else keys
 
-    def _heading(self, number: int, name: str, origin: str) -> list[Span]:
+    def _entry(self, number: int, name: str, origin: str, time: str, details: list[str], width: int) -> list[Row]:
         active = number == self._chat.versions.active
-        spans = [Span("● ", "success") if active else Span("○ ", "muted"), Span(name, "bold"), Span(origin)]
+        heading = [Span("● ", "success") if active else Span("○ ", "muted"), Span(name, "bold")]
+        heading += [Span(f"  {origin}")] if origin else []
         if number == self._marked:
-            return [*spans, Span("  comparing", "accent")]
-        return [*spans, Span("  in use", "success")] if active else spans
+            heading.append(Span("  comparing", "accent"))
+        elif active:
+            heading.append(Span("  in use", "success"))
+        rows = [Row(heading, [Span(time, "muted")])]
+        rows += [Row([Span(f"  {line}", "muted")]) for line in details if line]
+        rows += excess(self._chat.measure, width) if active else []
+        return [*(row._replace(value=number) for row in rows), Row()]
 
     async def _load(self) -> None:
         entries = await self._chat.versions.list()
-        first = not self._versions
         self._versions = {
             entry.payload.number: (entry.at, entry.payload) for entry in entries if isinstance(entry.payload, Version)
         }
-        self._frame.redraw(select=self._chat.versions.active if first else None)
+        self._frame.redraw(select=self._chat.versions.active)
 
     async def _read(self, number: int) -> None:
         from talos.tui.screens.reader import read
@@ -86,9 +103,8 @@ class VersionsPane:
         from talos.tui.screens.editor import edit
 
         async def save(summary: str) -> None:
-            created = await self._chat.versions.edit(number, summary)
+            await self._chat.versions.edit(number, summary)
             await self._load()
-            self._frame.redraw(select=created)
 
         about = f"Saving makes a new version, which the model then reads. Version {number} stays as it is."
         await edit(self._host, f"Edit version {number}", save, self._versions[number][1].summary, about=about)

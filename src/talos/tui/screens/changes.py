@@ -4,10 +4,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Literal
 
-from talos.agent.undo import Conflict, FileDiff, Point, Undone
+from talos.agent.recorder import FileDiff
+from talos.agent.undo import Conflict, Point, Undone
 from talos.core.errors import TalosError
+from talos.tools.wording import counted
 from talos.tui.action import Host
-from talos.tui.panel.figures import counted, when
+from talos.tui.panel.figures import when
 from talos.tui.panel.keys import Key
 from talos.tui.panel.rows import Span
 from talos.tui.screens.picker import Choice, Picker, matching

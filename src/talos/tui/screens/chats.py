@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from textual import work
+
 from talos.core.errors import TalosError
 from talos.core.messages import Message
 from talos.store.chats import ChatInfo
+from talos.tools.wording import counted
 from talos.tui.action import Host
-from talos.tui.panel.figures import counted, when
+from talos.tui.panel.figures import when
 from talos.tui.panel.keys import Key
 from talos.tui.screens.editor import ask
-from talos.tui.screens.picker import LIMIT, Choice, Picker, current
+from talos.tui.screens.picker import Choice, Picker, current
 from talos.tui.screens.reader import confirm
 
 EXCERPT = 1500
@@ -25,14 +28,16 @@ class Chats(Picker[int]):
     def __init__(self, host: Host, query: str) -> None:
         super().__init__(host, "Chats", query=query)
         self._everywhere = False
+        self._indexed = 1.0
+        """The share of the messages that a search can find so far."""
         self._found: dict[int, ChatInfo] = {}
 
     def on_mount(self) -> None:
-        self.run_worker(self.guarded(self._index()))
+        self._index()
 
     async def choices(self, query: str) -> Sequence[Choice]:
         chats = self.host.chat.chats
-        found = await (chats.search(query, self._everywhere) if query else chats.list(self._everywhere, LIMIT))
+        found = await (partial(chats.search, query) if query else chats.list)(self._everywhere, self.limit)
         self._found |= {info.id: info for info in found}
         return [
             Choice(
@@ -46,8 +51,9 @@ class Chats(Picker[int]):
         ]
 
     def tally(self, choices: Sequence[Choice]) -> str:
+        searching = bool(self.search.value) and self._indexed < 1
         where = "all projects" if self._everywhere else "this project"
-        return super().tally(choices) or f"{counted(len(choices), 'chat')} in {where}"
+        return f"{self.count(choices, 'chat')} in {where}" + f", {self._indexed:.0%} searched so far" * searching
 
     async def preview(self, value: int) -> tuple[str, str]:
         info = self._found[value]
@@ -55,7 +61,7 @@ class Chats(Picker[int]):
         for entry in await self.host.chat.chats.preview(value, info.entry):
             if isinstance(message := entry.payload, Message):
                 text = message.text[:EXCERPT] + "…" * (len(message.text) > EXCERPT)
-                parts.append(f"> {text}" if message.role == "user" else text)
+                parts.append(f"❯ {text}" if message.role == "user" else text)
         return "\n\n".join(parts), "text"
 
     def offers(self, value: int | None) -> list[Key]:
@@ -72,14 +78,21 @@ class Chats(Picker[int]):
             scope,
         ]
 
+    @work(exclusive=True)
     async def _index(self) -> None:
-        await self.host.chat.chats.index(self._everywhere)
+        def report(done: int, total: int) -> None:
+            self._indexed = done / max(total, 1)
+            if self.search.value and not self.loading_list:
+                self.reload()
+
+        await self.guarded(self.host.chat.chats.index(self._everywhere, report))
+        self._indexed = 1
         if self.search.value:
             self.reload()
 
     async def _widen(self) -> None:
         self._everywhere = not self._everywhere
-        self.on_mount()
+        self._index()
 
     async def _open(self, info: ChatInfo) -> None:
         if info.project != self.host.chat.project.root:

@@ -14,7 +14,7 @@ STRATEGIES = {
     "observe": "A dated log of observations, which each compaction adds to",
     "truncate": "Drops the oldest exchanges, with no model call",
 }
-KEEPING = "It holds until you quit; [context] in config.toml sets it for good."
+KEEPING = "It holds while this chat is open. In the panel, s makes it your default."
 SIZE = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,6})?)([km%]?)")
 
 
@@ -35,7 +35,7 @@ async def threshold(host: Host, text: str) -> None:
     if text:
         await save(text)
         return
-    about = f"Tokens (80k), a share of the {host.chat.measure.usable:,} that a request holds (60%), or off. {KEEPING}"
+    about = f"Give tokens (80k), a share (60%) of what a request holds, or off.\n{KEEPING}"
     await ask(host, "Compact automatically at", save, about=about, verb="set")
 
 
@@ -60,8 +60,8 @@ async def strategy(host: Host, name: str) -> None:
     if not name:
         now = host.chat.settings.context.strategy
         names = dict.fromkeys([*await asyncio.to_thread(strategy_names), now])
-        choices = [Choice(name, name, STRATEGIES.get(name, "Your own"), current(name == now)) for name in names]
-        choices.append(Choice("", "another…", "Your own, by import path", current(False)))
+        choices = [Choice(name, name, "", current(name == now), STRATEGIES.get(name, "Your own")) for name in names]
+        choices.append(Choice("", "another…", "", current(False), "Your own, by import path"))
         name = await pick(host, "Strategy", choices, about=KEEPING, at=now)
         if name == "":
             await ask(host, "Your own strategy", save, about="As module:Class, importable by talos.", verb="use")

@@ -1,6 +1,6 @@
 """The frame that every screen shares: a title, a line on what it is for, its body, and its keys."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import ClassVar, TypeVar
 
@@ -14,6 +14,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from talos.core.errors import TalosError
+from talos.core.events import Asked, Event, TurnEnded
 from talos.documents.display import one_line
 from talos.tui.action import Host
 from talos.tui.panel.keys import Key, bindings, carry_out, caught_up, hints, offered, ready
@@ -21,6 +22,9 @@ from talos.tui.panel.rows import Row, Rows, prose
 
 Result = TypeVar("Result")
 STATUS_LINES = 5
+WAITING = "The agent has a question for you, behind this screen."
+WIDE = 110
+"""The width from which a preview is beside its list, not under it."""
 
 
 class Line(Input):
@@ -41,18 +45,19 @@ class Dialog(ModalScreen[Result | None]):
     BINDINGS: ClassVar[list[BindingType]] = bindings(
         "slash", "up", "down", "pageup", "pagedown", "ctrl+c", "ctrl+g", "ctrl+s", "ctrl+y"
     )
-    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (110, "wide")]  # noqa: RUF012
     AUTO_FOCUS = ""
 
     def __init__(self, host: Host, title: str, about: str = "", classes: str = "") -> None:
         super().__init__(classes=classes)
         self.host = host
+        self.set_class(host.app.size.width >= WIDE, "wide", update=False)
         self.frame = Vertical(id="frame")
         self.foot = Rows(self._draw_foot, "foot")
         self.name_it(title)
         self._about = about
         self._status = ("", "")
         self._ready = ready.get()
+        self._unsubscribe: Callable[[], None] = lambda: None
 
     def body(self) -> ComposeResult:
         yield from ()
@@ -75,6 +80,21 @@ class Dialog(ModalScreen[Result | None]):
         self.set_focus(self.first(), scroll_visible=False)
         if self._ready:
             self._ready.set()
+        if self.host.ready:
+            self._unsubscribe = self.host.chat.subscribe(self.follow)
+
+    def on_unmount(self) -> None:
+        self._unsubscribe()
+
+    def on_resize(self, event: events.Resize) -> None:
+        self.set_class(event.size.width >= WIDE, "wide")
+
+    def follow(self, event: Event) -> None:
+        """The chat goes on behind the screen."""
+        if isinstance(event, Asked):
+            self.tell(WAITING, "warning")
+        elif isinstance(event, TurnEnded) and self._status[0] == WAITING:
+            self.tell("")
 
     def name_it(self, title: str) -> None:
         self.frame.border_title = Content(one_line(title))

@@ -11,14 +11,14 @@ from talos.tui.action import Host
 from talos.tui.panel.field import Field
 from talos.tui.panel.keys import Key
 from talos.tui.screens.dialog import Dialog, Line
-from talos.tui.screens.reader import confirm
+from talos.tui.screens.reader import confirm, size_for
 
 Save = Callable[[str], Awaitable[object]]
 
 
 class Editor(Dialog[bool]):
     def __init__(self, host: Host, title: str, about: str, box: Line | Field, save: Save, verb: str) -> None:
-        super().__init__(host, title, about, "large single" if isinstance(box, Field) else "")
+        super().__init__(host, title, about, size_for(box.text) if isinstance(box, Field) else "")
         self._box, self._save, self._verb = box, save, verb
         self._original = self.text
         self._saving: asyncio.Task[object] | None = None

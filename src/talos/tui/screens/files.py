@@ -4,11 +4,10 @@ import asyncio
 from collections.abc import Sequence
 from functools import partial
 
+from talos.tools.wording import counted
 from talos.tui.action import Host
 from talos.tui.panel.keys import Key
-from talos.tui.screens.picker import Choice, Picker
-
-SHOWN = 200
+from talos.tui.screens.picker import PAGE, Choice, Picker
 
 
 class Files(Picker[str]):
@@ -20,16 +19,16 @@ class Files(Picker[str]):
         self._verb, self._folders = verb, folders
 
     async def choices(self, query: str) -> Sequence[Choice]:
-        return [Choice(path, path) for path in await self.host.chat.attachments.complete(query, SHOWN)]
+        return [Choice(path, path) for path in await self.host.chat.attachments.complete(query, self.limit)]
 
     async def preview(self, value: str) -> tuple[str, str]:
-        attachments = self.host.chat.attachments
+        attachments, self.frame.border_subtitle = self.host.chat.attachments, ""
         if value.endswith("/"):
-            return "\n".join(path.removeprefix(value) for path in await attachments.complete(value, SHOWN)), "text"
+            return "\n".join(path.removeprefix(value) for path in await attachments.complete(value, PAGE)), "text"
         await asyncio.sleep(0.05)  # a file that the cursor only passes over is not read
         file = await attachments.load(value)
-        content = f"An image of {file.width} by {file.height}" if file.data else file.text
-        return f"About {attachments.tokens(file):,} tokens\n\n{content}", "text"
+        self.frame.border_subtitle = f"about {counted(attachments.tokens(file), 'token')}"
+        return (f"An image of {file.width} by {file.height}", "text") if file.data else (file.text, value)
 
     def offers(self, value: str | None) -> list[Key]:
         if value is None:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 
+from talos.core.events import Event, Measured
 from talos.core.measure import Item
+from talos.tools.wording import counted
 from talos.tui.action import Host
-from talos.tui.panel.figures import counted
 from talos.tui.panel.keys import Key
 from talos.tui.panel.rows import Span
 from talos.tui.screens.editor import edit
@@ -15,52 +16,53 @@ from talos.tui.screens.reader import read
 TITLE = "What the model reads"
 LONG = {"messages": "messages", "results": "tool results"}
 """The meter's rows that hold many items, and so open as a list of their own."""
+Name = tuple[int, str, str]
+"""What tells an item from the others, also after a compaction has moved it."""
 
 
-class Inspector(Picker[int]):
-    """Its values are places in the prompt."""
-
+class Inspector(Picker[Name]):
     typing = False
     empty = "There are none in the context."
 
     def __init__(self, host: Host, row: str) -> None:
         super().__init__(host, TITLE)
-        kind, _, name = row.partition(" ")
-        self._items = host.chat.items()
+        kind, _, label = row.partition(" ")
+        self._items: dict[Name, Item] = {}
         self._only = kind if kind in LONG else ""
         self._largest_first = False
-        places = [place for place, item in enumerate(self._items) if item.kind == kind]
-        self.wanted = min(places, key=lambda place: self._items[place].label != name, default=None)
+        rows = [item for item in host.chat.items() if item.kind == kind]
+        self.wanted = _name(min(rows, key=lambda item: item.label != label)) if rows else None
+
+    def follow(self, event: Event) -> None:
+        super().follow(event)
+        if isinstance(event, Measured):
+            self.reload()
 
     async def choices(self, query: str) -> Sequence[Choice]:
-        self._items = self.host.chat.items()
         self.name_it(TITLE + f": {LONG.get(self._only)}" * bool(self._only) + ", largest first" * self._largest_first)
         words = query.casefold().split()
-        found = [
-            (place, item)
-            for place, item in enumerate(self._items)
-            if self._only in ("", item.kind) and (not words or _holds(item, words))
-        ]
+        found = [item for item in self.host.chat.items() if self._only in ("", item.kind) and _holds(item, words)]
         if self._largest_first:
-            found.sort(key=lambda pair: -pair[1].tokens)
+            found.sort(key=lambda item: -item.tokens)
+        self._items = {_name(item): item for item in found}
         return [
             Choice(
-                place,
+                name,
                 item.label,
                 f"{'dropped  ' * item.dropped}{item.tokens:,}",
                 Span("□ " if item.dropped else "■ ", f"kind-{item.kind}"),
             )
-            for place, item in found
+            for name, item in self._items.items()
         ]
 
     def tally(self, choices: Sequence[Choice]) -> str:
-        tokens = sum(self._items[choice.value].tokens for choice in choices)
+        tokens = sum(item.tokens for item in self._items.values())
         return f"{counted(len(choices), 'item')}, {counted(tokens, 'token')}"
 
-    async def preview(self, value: int) -> tuple[str, str]:
+    async def preview(self, value: Name) -> tuple[str, str]:
         return self._items[value].text, "text"
 
-    def offers(self, value: int | None) -> list[Key]:
+    def offers(self, value: Name | None) -> list[Key]:
         keys = [Key("s", "in order" if self._largest_first else "largest first", self._sort)]
         if self._only:
             keys.append(Key("a", "all", self._widen))
@@ -91,8 +93,12 @@ class Inspector(Picker[int]):
             self.tell(f"Kept as fact {len(facts)}.")
 
 
+def _name(item: Item) -> Name:
+    return item.entry, item.kind, item.label
+
+
 def _holds(item: Item, words: list[str]) -> bool:
-    text = f"{item.label} {item.text}".casefold()
+    text = f"{item.label} {item.text}".casefold() if words else ""
     return all(word in text for word in words)
 
 

@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from talos.store.library import Document
+from talos.tools.wording import counted
 from talos.tui.action import Host
-from talos.tui.panel.figures import counted
 from talos.tui.panel.keys import Key
 from talos.tui.screens.files import Files
-from talos.tui.screens.picker import LIMIT, Choice, Picker
+from talos.tui.screens.picker import Choice, Picker
 from talos.tui.screens.progress import wait
 from talos.tui.screens.reader import choose, confirm, read
 
@@ -29,18 +29,21 @@ class Library(Picker[Place]):
     async def choices(self, query: str) -> Sequence[Choice]:
         library = self.host.chat.library
         if query:
-            hits = await library.search(query, 50)
+            hits = await library.search(query, self.limit)
             self._documents |= {hit.document.id: hit.document for hit in hits}
             return [
                 Choice((hit.document.id, hit.page, hit.start), hit.document.name, f"page {hit.page}", None, hit.snippet)
                 for hit in hits
             ]
-        documents = await library.list(LIMIT)
+        documents = await library.list(self.limit)
         self._documents |= {document.id: document for document in documents}
         return [
             Choice((one.id, 1, 0), one.name, "all projects  " * one.shared + counted(one.pages, "page"))
             for one in documents
         ]
+
+    def tally(self, choices: Sequence[Choice]) -> str:
+        return self.count(choices, "page" if self.search.value.strip() else "document")
 
     async def preview(self, value: Place) -> tuple[str, str]:
         id, page, start = value
@@ -77,13 +80,19 @@ class Library(Picker[Place]):
             self.tell((await library.add(path, shared, True)).summary)
         else:
             self.tell(added.summary)
-            if added.skipped:
-                await read(host, "Left out", "\n".join(added.skipped))
+            secrets = (f"{file.name} looks secret. Add it by name if you want it." for file in added.secrets)
+            if remarks := [*added.skipped, *secrets, *added.doubts]:
+                await read(host, added.summary.rstrip("."), "\n".join(remarks))
 
     async def _remove(self, document: Document) -> None:
+        answers, folders = {"y": "delete"}, Path(document.name).parts[:-1]
+        if folders:
+            answers["f"] = f"delete all from {folders[0]}/"
         text = f"{document.name}\n\nThe file itself stays where it is."
-        if await confirm(self.host, "Take it out of the Library?", text, "delete"):
-            await self.host.chat.library.remove(document.id)
+        if answer := await choose(self.host, "Take it out of the Library?", text, answers):
+            which = document.path.parents[len(folders) - 1] if answer == "f" else document.id
+            self.tell("Deleting…", "muted")
+            self.tell(f"{counted(len(await self.host.chat.library.remove(which)), 'document')} taken out.")
 
 
 async def _secret_approved(host: Host, path: Path) -> bool:

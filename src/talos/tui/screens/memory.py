@@ -10,7 +10,7 @@ from talos.tui.action import Host
 from talos.tui.panel.figures import when
 from talos.tui.panel.keys import Key
 from talos.tui.screens.editor import ask, edit
-from talos.tui.screens.picker import LIMIT, Choice, Picker
+from talos.tui.screens.picker import Choice, Picker
 from talos.tui.screens.progress import Report, wait
 from talos.tui.screens.reader import confirm, read
 
@@ -25,15 +25,19 @@ class Memory(Picker[int]):
         self._found: dict[int, Remembered] = {}
 
     async def choices(self, query: str) -> Sequence[Choice]:
-        found = await (self._memory.search(query, 50) if query else self._memory.list(LIMIT))
+        found = await (self._memory.search(query, self.limit) if query else self._memory.list(self.limit))
         self._found |= {one.id: one for one in found}
         return [
             Choice(one.id, one.name, "all projects  " * one.shared + when(one.updated), None, one.snippet)
             for one in found
         ]
 
+    def tally(self, choices: Sequence[Choice]) -> str:
+        return self.count(choices, "entry", "entries")
+
     async def preview(self, value: int) -> tuple[str, str]:
-        return self._found[value].text, "text"
+        one = self._found[value]
+        return f"{one.name}\n\n{one.text}", "text"
 
     def offers(self, value: int | None) -> list[Key]:
         keys = [Key("a", "add", partial(self._add, False)), Key("p", "add for all projects", partial(self._add, True))]

@@ -1,6 +1,5 @@
 """Choosing the model, its effort and its persona."""
 
-import asyncio
 from collections.abc import Sequence
 from functools import partial
 
@@ -20,13 +19,17 @@ class Models(Picker[str]):
     placeholder = "Type to search, or give any PROVIDER/NAME"
 
     def __init__(self, host: Host, title: str, now: str, extra: Choice, offers: Sequence[Offer] = ()) -> None:
-        super().__init__(host, title, classes="large single")
+        super().__init__(host, title, classes="large single short")
         self.wanted = self._now = now
         self._extra, self._offers = extra, offers
-        self._asking = None if offers else asyncio.ensure_future(host.chat.models.offers())
+        self._asking = not offers
+
+    def on_mount(self) -> None:
+        if self._asking:
+            self.run_worker(self.guarded(self._ask()))
 
     async def choices(self, query: str) -> Sequence[Choice]:
-        offers = await asyncio.shield(self._asking) if self._asking else self._offers
+        offers = self._offers
         listed = [Choice(offer.name, offer.name, _terms(offer), current(offer.name == self._now)) for offer in offers]
         names = {offer.name for offer in offers}
         if self._now and self._now not in names:
@@ -37,14 +40,18 @@ class Models(Picker[str]):
         return found
 
     def tally(self, choices: Sequence[Choice]) -> str:
-        return "window, and $ per million tokens in / out"
+        return "asking the providers…" if self._asking else "window, and $ per million tokens in / out"
 
     def offers(self, value: str | None) -> list[Key]:
         return [] if value is None else [Key("enter", "use", partial(self.close, value))]
 
-    def on_unmount(self) -> None:
-        if self._asking:
-            self._asking.cancel()
+    async def _ask(self) -> None:
+        """This can take seconds, in which a name can already be typed."""
+        try:
+            self._offers = await self.host.chat.models.offers()
+        finally:
+            self._asking, self.from_top = False, bool(self.search.value)
+            self.reload()
 
 
 def _terms(offer: Offer) -> str:

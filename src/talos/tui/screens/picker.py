@@ -13,6 +13,7 @@ from textual.widget import Widget
 
 from talos.core.errors import TalosError
 from talos.store.snippets import Snippet
+from talos.tools.wording import counted
 from talos.tui.action import Host
 from talos.tui.panel.keys import PATIENCE, Key
 from talos.tui.panel.rows import Row, Rows, Span, prose
@@ -20,8 +21,8 @@ from talos.tui.screens.dialog import Dialog, Line
 from talos.tui.transcript.document import Document
 
 Value = TypeVar("Value")
-LIMIT = 500
-"""The most rows that a list asks of the store. Search reaches the rest."""
+PAGE = 200
+"""The rows that a list first asks of the store. It asks for more when the cursor nears the end."""
 LEAD = 12
 """Characters of a snippet that are shown before its first match."""
 
@@ -67,7 +68,9 @@ class Picker(Dialog[Value], Generic[Value]):
         """Where the cursor goes when the list next arrives."""
         self._choices: Sequence[Choice] | None = None
         self._query = query
+        self._shown = ("", "text")
         self.from_top = False
+        self.limit = PAGE
         self._loading: asyncio.Task[None] | None = None
 
     async def choices(self, query: str) -> Sequence[Choice]:
@@ -81,7 +84,11 @@ class Picker(Dialog[Value], Generic[Value]):
         return [] if value is None else [Key("enter", "choose", partial(self.close, value))]
 
     def tally(self, choices: Sequence[Choice]) -> str:
-        return f"the first {LIMIT}; search finds the rest" if len(choices) == LIMIT else ""
+        return ""
+
+    def count(self, choices: Sequence[Choice], noun: str, plural: str = "") -> str:
+        """How many there are, for a list that stops at `limit`."""
+        return "over " * (len(choices) == self.limit) + counted(len(choices), noun, plural)
 
     def body(self) -> ComposeResult:
         if self.searchable:
@@ -109,10 +116,13 @@ class Picker(Dialog[Value], Generic[Value]):
             Key("pagedown", "", partial(self.list.action_page, 1)),
         ]
         letters = [key for key in offers if len(key.key) == 1]
-        if letters:
-            moves += [Key("tab", "then:", partial(self._focus, self.list)), *letters]
+        later = [Key("tab", "and then:", partial(self._focus, self.list)), *letters] if letters else []
         leave = super().keys() if self.typing else [Key("escape", "stop searching", self._stop_searching)]
-        return [*(key for key in offers if key not in letters), *moves, *leave]
+        return [*(key for key in offers if key not in letters), *moves, *leave, *later]
+
+    @property
+    def loading_list(self) -> bool:
+        return self._loading is not None and not self._loading.done()
 
     def reload(self) -> None:
         if self._loading:
@@ -137,11 +147,14 @@ class Picker(Dialog[Value], Generic[Value]):
     def on_input_changed(self) -> None:
         if self.search.value != self._query:
             self._query = self.search.value
-            self.from_top = True
+            self.from_top, self.limit = True, PAGE
             self.reload()
 
     def on_rows_moved(self) -> None:
         self.foot.redraw()
+        if len(self._choices or ()) == self.limit and self.list.cursor + PAGE // 4 > len(self.list.rows):
+            self.limit *= 4
+            self.reload()
         if self.document:
             self._show(self.document)
 
@@ -153,9 +166,10 @@ class Picker(Dialog[Value], Generic[Value]):
             self.tell(str(error), "error")
         if self.from_top:
             self.from_top, self.list.rows, self.list.cursor = False, (), 0
+        self.set_class(not self._choices and not self._query, "empty")
         self.list.redraw(self.wanted)
         self.wanted = None
-        self.frame.border_subtitle = Content(self.tally(self._choices))
+        self.frame.border_subtitle = Content(self.tally(self._choices) if self._choices else "")
         self.list.post_message(Rows.Moved())
 
     @work(exclusive=True, group="preview")
@@ -164,7 +178,9 @@ class Picker(Dialog[Value], Generic[Value]):
             shown = ("", "text") if self.list.value is None else await self.preview(self.list.value)
         except TalosError as error:
             shown = (str(error), "text")
-        document.show(*shown)
+        if shown != self._shown:
+            self._shown = shown
+            document.show(*shown)
 
     def _act(self, key: Key) -> Awaitable[None] | None:
         effect = key.run()
@@ -195,7 +211,7 @@ class Picker(Dialog[Value], Generic[Value]):
         for value, label, note, mark, detail in self._choices:
             rows.append(Row([mark, Span(label)] if mark else [Span(label)], [Span(note, "muted")], value))
             if detail:
-                rows.append(Row([Span("  "), *_detail(detail)], value=value))
+                rows.append(Row([Span("    " if mark else "  "), *_detail(detail)], value=value))
         return rows
 
 

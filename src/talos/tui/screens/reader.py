@@ -16,12 +16,16 @@ SHORT = (12, 600)
 """The most lines and characters for which a small box is enough."""
 
 
+def size_for(text: str) -> str:
+    """The classes of a dialog that holds that text."""
+    return "" if text.count("\n") < SHORT[0] and len(text) < SHORT[1] else "large single"
+
+
 class Reader(Dialog[str]):
     """Closes with the key of the answer that was given."""
 
     def __init__(self, host: Host, title: str, text: str, language: str, answers: Mapping[str, str]) -> None:
-        short = text.count("\n") < SHORT[0] and len(text) < SHORT[1]
-        super().__init__(host, title, classes="" if short else "large single")
+        super().__init__(host, title, classes=size_for(text))
         self.text = text
         self.document = Document(text, language)
         self._answers = answers
