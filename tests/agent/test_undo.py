@@ -1,12 +1,14 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
 from talos.agent.undo import Conflict
 from talos.core.errors import TalosError
 from talos.workspace.checkpoints import forget
+from tests.store.seeding import seed
 from tests.tools.driver import until
 
 
@@ -201,3 +203,48 @@ async def test_forgetting_a_chat_leaves_no_content(agent, project, home):
     await agent.turn(edit("one", "two"), ("shell", {"command": "rm f"}))
     forget(project, agent.chat.id)
     assert not [path for path in (home / "talos/checkpoints").rglob("*") if path.stat().st_size]
+
+
+KILLED_IN_A_WRITE = """
+import asyncio, os, pathlib, sys
+from talos import Chat
+
+def rename_and_die(draft, target, rename=pathlib.Path.replace):
+    if target.name != "a.txt":
+        return rename(draft, target)
+    if sys.argv[1] == "after":
+        rename(draft, target)
+    os._exit(9)
+
+async def main():
+    await (await Chat.open()).ask("go")
+
+pathlib.Path.replace = rename_and_die
+asyncio.run(main())
+"""
+
+
+@pytest.mark.parametrize("moment", ["before", "after"])
+async def test_a_kill_at_the_rename_leaves_no_litter_and_no_change_beyond_undo(project, server, open_chat, moment):
+    (project / "a.txt").write_text("old")
+    server.reply("", calls=[("edit", {"path": "a.txt", "old": "old", "new": "new"})])
+    assert subprocess.run([sys.executable, "-c", KILLED_IN_A_WRITE, moment]).returncode == 9
+    chat = await open_chat(resume="latest")
+    assert [each.path for each in await chat.undo.diff()] == ["a.txt"] * (moment == "after")
+    await chat.undo.rewind(conflicts="overwrite")
+    assert {path.name: path.read_text() for path in project.iterdir()} == {"a.txt": "old"}
+
+
+async def test_an_undo_takes_back_the_turn_that_another_talos_has_added(agent, start, project):
+    await agent.call("write", path="a.txt", content="a")
+    await (await start(resume="latest")).call("write", path="b.txt", content="b")
+    await agent.chat.undo.rewind()
+    assert [path.name for path in project.glob("*.txt")] == ["a.txt"]
+
+
+async def test_a_message_older_than_those_listed_can_be_gone_back_to(agent, project):
+    await agent.call("write", path="a.txt", content="a")
+    [first] = await agent.chat.undo.points()
+    await seed(agent.chat.chats._db, project, *["more"] * 2_100, chat=agent.chat.id)
+    await agent.chat.undo.rewind(first.message)
+    assert list(project.glob("*.txt")) == []

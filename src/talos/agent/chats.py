@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TextIO
 from talos.agent.export import Format, exported
 from talos.core.entries import Entry
 from talos.core.errors import TalosError
+from talos.documents.files import cause, path_in
 from talos.store import chats, erasure, forks, originals
 from talos.store.chats import ChatInfo
 from talos.workspace import checkpoints
@@ -38,10 +39,6 @@ class Chats:
     ) -> None:
         """Make all that has been said since the last call searchable. What is done stays done if this is cancelled."""
         await originals.catch_up(self._db, "log_index", chats.among(None if everywhere else self._root), progress)
-
-    async def index_open(self) -> None:
-        """The same for the open chat alone. Done after each compaction, it keeps `recall` from ever waiting long."""
-        await originals.catch_up(self._db, "log_index", chats.only(self._session.chat or 0))
 
     async def search(self, query: str, everywhere: bool = False, limit: int = 50) -> Sequence[ChatInfo]:
         """In titles, and in the text as far as `index` has got."""
@@ -109,7 +106,7 @@ class Chats:
         """Write a new file, which only the user can read. Its suffix sets the format unless that is given."""
         await self.get(id)
         format = format or ("jsonl" if path and path.suffix.lower() in (".jsonl", ".json") else "markdown")
-        path = self._session.project.cwd / os.path.expanduser(path or "")  # noqa: PTH111 - ~nobody is a name
+        path = path_in(self._session.project.cwd, path or "")
         try:
             file = await asyncio.to_thread(_create, path, f"talos-chat-{id}", _SUFFIXES[format])
             try:
@@ -120,8 +117,7 @@ class Chats:
                 Path(file.name).unlink(missing_ok=True)
                 raise
         except (OSError, ValueError) as error:
-            cause = str(getattr(error, "strerror", None) or error).lower()
-            raise TalosError(f"{path} cannot be written: {cause}. Choose another path.") from error
+            raise TalosError(f"{path} cannot be written: {cause(error)}. Choose another path.") from error
         return Path(file.name)
 
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
+from talos.context.budget import FULL_WINDOW
 from talos.context.estimate import estimate
 from talos.core.errors import TalosError
 from talos.documents.display import one_line, well_formed
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 SKILLS_CAP = 6_000
 SERVERS_CAP = 700
 """In characters of the preamble, from a window of `FULL_WINDOW` tokens; below it they shrink."""
-FULL_WINDOW = 100_000
 
 
 class Extensions:

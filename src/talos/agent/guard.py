@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from talos.core.tools import Effect, Runs
+from talos.documents.files import path_in
 from talos.providers.keys import in_use
 from talos.workspace import rules, sandbox
 from talos.workspace.environment import key_variables
@@ -74,7 +75,7 @@ class Guard:
         session = self._session
         allowed = {rule.subject for rule in rules.load(session.project.root, session.chat) if rule.kind == "read"}
         # The survey covers only the project, so a secret file elsewhere is found by the command naming it.
-        named = {session.project.cwd / os.path.expanduser(word) for word in re.findall(r"[\w~./@+-]+", command)}  # noqa: PTH111
+        named = {path_in(session.project.cwd, word) for word in re.findall(r"[\w~./@+-]+", command)}
         secrets = (*self._survey.secrets, *filter(has_secrets, named))
         hidden = [path for path in secrets if os.path.realpath(path) not in allowed]
         writable = session.permission != "read-only"

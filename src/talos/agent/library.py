@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from talos.core.errors import TalosError
 from talos.core.messages import Frozen
 from talos.documents.display import one_line
-from talos.documents.files import TooLarge, Unreadable, read_bytes
+from talos.documents.files import TooLarge, Unreadable, cause, path_in, read_bytes
 from talos.documents.images import is_image
 from talos.documents.pdf import is_pdf, pdf_pages
 from talos.documents.text import decoded
@@ -122,7 +122,7 @@ class Library:
         """Links are followed up to its own name, by which the user knows it."""
         if not str(path).strip() or "\0" in str(path):
             raise TalosError("Give the path of a file or a folder.")
-        whole = Path(os.path.normpath(self._project.cwd / os.path.expanduser(path)))  # noqa: PTH111 - ~nobody is a name
+        whole = Path(os.path.normpath(path_in(self._project.cwd, path)))
         return Path(os.path.realpath(whole.parent), whole.name)
 
 
@@ -142,7 +142,7 @@ def _examine(file: Path, top: Path, name: str) -> tuple[str, bool]:
     try:
         status = file.stat()
     except OSError as error:
-        raise Unreadable(f"{name} cannot be read: {str(error.strerror).lower()}.") from error
+        raise Unreadable(f"{name} cannot be read: {cause(error)}.") from error
     if file != top and file.is_symlink() and not file.resolve().is_relative_to(top.resolve()):
         raise Unreadable(f"{name} is a link out of the folder. Add it by name if you want it.")
     return f"{status.st_size} {status.st_mtime_ns}", is_secret(file)

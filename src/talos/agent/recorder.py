@@ -12,10 +12,12 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING, Literal, NamedTuple
 from urllib.parse import unquote
 
+from msgspec.structs import replace
+
 from talos.core.checkpoints import Change, Checkpoint
 from talos.core.entries import Entry
 from talos.core.errors import TalosError
-from talos.documents.files import Unreadable
+from talos.documents.files import Unreadable, remove_drafts
 from talos.documents.text import decode
 from talos.store import log
 from talos.workspace import snapshots
@@ -53,13 +55,18 @@ class Recorder:
     async def file(self, path: Path) -> AsyncIterator[None]:
         """Around a write to one file, which is refused if its old content cannot be kept."""
         await self._settle_once()
-        contents = self.contents
-        before = await asyncio.to_thread(contents.state, path, keep=True)
-        yield
-        after = await asyncio.to_thread(contents.state, path, keep=True)
-        if after != before:
-            change = Change(contents.name(path), before, after)
-            await self._session.append(Checkpoint(self._session.turn, changes=(change,)))
+        before = await asyncio.to_thread(self.contents.state, path, keep=True)
+        # Logged first, or a kill right after the write would leave a change that no undo knows of.
+        begun = Checkpoint(
+            self._session.turn, changes=(Change(self.contents.name(path), before, before),), process=os.getpid()
+        )
+        await self._session.append(begun)
+        try:
+            yield
+        except BaseException:
+            await self._session.append(Checkpoint(begun.message))
+            raise
+        await self._close_file(begun, "tool")
 
     @asynccontextmanager
     async def command(self) -> AsyncIterator[list[Change]]:
@@ -80,16 +87,27 @@ class Recorder:
                 changes += await self._close(session.turn, tree, at, "command")
 
     async def settle(self) -> None:
-        """Closes the checkpoint of a command during which talos was killed."""
+        """Closes the checkpoint of a write or a command during which talos was killed."""
         chat = self._session.chat
         last = await self._session.db.run(_last_checkpoint, chat) if chat else None
-        if last and isinstance(begun := last.payload, Checkpoint) and begun.tree and not _is_alive(begun.process):
+        if not (last and isinstance(begun := last.payload, Checkpoint) and begun.process) or _is_alive(begun.process):
+            return
+        if begun.tree:
             await self._close(begun.message, begun.tree, last.at, "unknown")
+        elif begun.changes:
+            await asyncio.to_thread(remove_drafts, self.contents.path(begun.changes[0].path).parent, begun.process)
+            await self._close_file(begun, "unknown")
 
     async def _settle_once(self) -> None:
         if not self._settled:
             self._settled = True
             await self.settle()
+
+    async def _close_file(self, begun: Checkpoint, by: Literal["tool", "unknown"]) -> None:
+        contents, (change,) = self.contents, begun.changes
+        after = await asyncio.to_thread(contents.state, contents.path(change.path), keep=True)
+        changes = (replace(change, after=after),) * (after != change.before)
+        await self._session.append(Checkpoint(begun.message, changes=changes, by=by))
 
     async def _close(self, message: int, tree: str, at: float, by: Literal["command", "unknown"]) -> tuple[Change, ...]:
         try:

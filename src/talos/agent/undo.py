@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
 from itertools import islice
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -17,7 +17,7 @@ from talos.core.entries import Entry, Notice
 from talos.core.errors import TalosError
 from talos.core.messages import Message
 from talos.store import log
-from talos.store.locks import exclusive
+from talos.store.locks import turn_lock
 from talos.tools.wording import counted
 from talos.workspace.restoring import Restoration, net_changes, plan_restoration, restore
 
@@ -93,7 +93,7 @@ class Undo:
         self, message: int | None = None, *, files: bool = True, chat: bool = True, conflicts: OnConflict = "stop"
     ) -> Undone:
         """To just before that message: by default the last one, or for files alone the last that changed any."""
-        with self._between_turns():
+        async with self._between_turns():
             records, head = await self._records(), self._session.head
             entry = await self._message(message if message or chat else _last_standing(records))
             later = [each for id, each in records if id > entry.id]
@@ -112,7 +112,7 @@ class Undo:
 
     async def redo(self, *, conflicts: OnConflict = "stop") -> Undone:
         """Takes back the last undo that still stands."""
-        with self._between_turns():
+        async with self._between_turns():
             standing = _standing_undos(await self._records())
             if not standing:
                 raise TalosError("There is no undo to take back.")
@@ -149,16 +149,11 @@ class Undo:
         if paths:
             await self._session.append(Notice("files", f"{what} {_listed(paths, 20)}."))
 
-    @contextmanager
-    def _between_turns(self) -> Iterator[None]:
-        """Holds the lock that a turn holds, in this process or another."""
-        folder = self._session.db.path.with_name("turns")
-        with ExitStack() as held:
-            try:
-                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                held.enter_context(exclusive(folder / str(self._session.chat or 0), wait=False))
-            except BlockingIOError:
-                raise TalosError("The agent is at work on this chat. Wait for it, or interrupt it first.") from None
+    @asynccontextmanager
+    async def _between_turns(self) -> AsyncIterator[None]:
+        session, busy = self._session, "The agent is at work on this chat. Wait for it, or interrupt it first."
+        with turn_lock(session.db.path, session.chat or 0, busy):
+            await session.ledger.catch_up()
             yield
 
     async def _records(self) -> list[_Record]:
@@ -166,23 +161,27 @@ class Undo:
         session = self._session
         await self._recorder.settle()
         entries = await session.db.run(log.of_kind, session.chat, "checkpoint") if session.chat else []
-        return [(entry.id, entry.payload) for entry in entries if isinstance(entry.payload, Checkpoint)]
+        records = [(entry.id, entry.payload) for entry in entries if isinstance(entry.payload, Checkpoint)]
+        # One that opens a write names its file, and has changed nothing.
+        return [(id, each) for id, each in records if not (each.process and each.changes)]
 
-    async def _messages(self, limit: int = MAX_POINTS) -> list[Entry]:
-        session = self._session
-        return await session.db.run(_user_messages, session.chat, session.head, limit) if session.chat else []
+    async def _messages(self, limit: int = MAX_POINTS, last: int | None = None) -> list[Entry]:
+        """The user's that stand, from entry `last` back."""
+        chat, head = self._session.chat, self._session.head
+        return await self._session.db.run(_user_messages, chat, head, last or head, limit) if chat else []
 
     async def _message(self, id: int | None) -> Entry:
-        messages = await self._messages(MAX_POINTS if id else 1)
-        entry = next((entry for entry in messages if id in (None, entry.id)), None)
-        if not entry:
+        entry = next(iter(await self._messages(1, id)), None)
+        if not entry or id not in (None, entry.id):
             raise TalosError(f"Message {id} is none of yours in this chat." if id else "There is nothing to undo.")
         return entry
 
 
-def _user_messages(connection: Connection, chat: int, head: int, limit: int) -> list[Entry]:
-    query = "SELECT id FROM entries WHERE chat = ? AND kind = 'user' ORDER BY id DESC"
-    ids = (id for (id,) in connection.execute(query, (chat,)).fetchall() if log.descends(connection, chat, head, id))
+def _user_messages(connection: Connection, chat: int, head: int, last: int, limit: int) -> list[Entry]:
+    query = "SELECT id FROM entries WHERE chat = ? AND kind = 'user' AND id <= ? ORDER BY id DESC"
+    ids = (
+        id for (id,) in connection.execute(query, (chat, last)).fetchall() if log.descends(connection, chat, head, id)
+    )
     return [entry for id in islice(ids, limit) if (entry := log.get(connection, chat, id))]
 
 

@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
-from unicodedata import east_asian_width
 
 import msgspec
 
@@ -48,7 +47,9 @@ def table(rows: Iterable[Sequence[object]], header: Sequence[str] = (), right: S
 
 
 def _width(text: str) -> int:
-    return len(text) if text.isascii() else sum(2 if east_asian_width(each) in "WF" else 1 for each in text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def confirm(question: str) -> bool:

@@ -21,6 +21,11 @@ class TooLarge(Unreadable):
     """A file past a limit of size."""
 
 
+def path_in(folder: Path, typed: str | Path) -> Path:
+    """A path as someone typed it there. `~` is the home folder, and `~nobody`, for which pathlib raises, a name."""
+    return folder / os.path.expanduser(typed)  # noqa: PTH111
+
+
 def read_bytes(path: Path, limit: int = MAX_BYTES, name: str = "") -> bytes:
     """A regular file of at most `limit` bytes. Messages call it `name`, or else by its path."""
     name = name or str(path)
@@ -35,7 +40,7 @@ def read_bytes(path: Path, limit: int = MAX_BYTES, name: str = "") -> bytes:
     except (FileNotFoundError, NotADirectoryError):
         raise Unreadable(f"{name} does not exist.") from None
     except (OSError, ValueError) as error:
-        raise Unreadable(f"{name} cannot be read: {_cause(error)}.") from error
+        raise Unreadable(f"{name} cannot be read: {cause(error)}.") from error
 
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o666) -> None:
@@ -58,11 +63,18 @@ def write_atomically(path: Path, data: bytes, mode: int = 0o666) -> None:
             raise PermissionError(errno.EACCES, "it is read-only")
         _replace(target, data, old, mode)
     except (OSError, ValueError) as error:
-        raise TalosError(f"{path} cannot be written: {_cause(error)}.") from error
+        raise TalosError(f"{path} cannot be written: {cause(error)}.") from error
+
+
+def remove_drafts(folder: Path, process: int) -> None:
+    """What that process left there, if it was killed while it wrote."""
+    with suppress(OSError):
+        for draft in folder.glob(f".talos-{process}-*.tmp"):
+            draft.unlink()
 
 
 def _replace(target: Path, data: bytes, old: os.stat_result | None, mode: int) -> None:
-    draft = target.with_name(f".talos-{os.urandom(6).hex()}.tmp")
+    draft = target.with_name(f".talos-{os.getpid()}-{os.urandom(4).hex()}.tmp")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if old else mode)) as file:
             file.write(data)
@@ -78,5 +90,6 @@ def _replace(target: Path, data: bytes, old: os.stat_result | None, mode: int) -
         raise
 
 
-def _cause(error: Exception) -> str:
+def cause(error: Exception) -> str:
+    """What the system said, to go inside a sentence."""
     return str(getattr(error, "strerror", None) or error).lower()

@@ -14,7 +14,7 @@ from talos.core.errors import TalosError
 from talos.documents.text import read_decoded
 from talos.settings import schema
 from talos.settings.check import take_unknown, validate
-from talos.settings.folders import folder
+from talos.settings.folders import folder, path_key
 from talos.settings.values import Values, flatten
 
 MAX_BYTES = 1_000_000
@@ -54,7 +54,7 @@ def read_config(path: Path) -> tuple[Values, list[str]]:
 def _validate_once(table: dict[str, Any], path: Path, text: str) -> None:
     """pydantic takes a third of a launch to load, so a text that has passed this schema is not checked again."""
     digest = hashlib.sha256(Path(schema.__file__).read_bytes() + text.encode()).digest()
-    mark = folder("cache") / "valid-settings" / hashlib.sha256(os.fsencode(path)).hexdigest()[:32]
+    mark = folder("cache") / "valid-settings" / path_key(path)
     with suppress(OSError):
         if mark.read_bytes() == digest:
             return

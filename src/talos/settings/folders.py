@@ -13,3 +13,10 @@ def folder(kind: Literal["config", "data", "cache"]) -> Path:
 
     path: Path = getattr(PlatformDirs("talos", appauthor=False), f"user_{kind}_path")
     return path
+
+
+def path_key(path: Path) -> str:
+    """A file name for what talos keeps about a project, or about a file."""
+    from hashlib import sha256
+
+    return sha256(os.fsencode(path)).hexdigest()[:32]

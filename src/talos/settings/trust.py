@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any, get_args
 from talos.core.errors import TalosError
 from talos.core.tools import Permission
 from talos.documents.files import write_atomically
-from talos.settings.folders import folder
+from talos.settings.folders import folder, path_key
 from talos.settings.schema import Settings
 from talos.settings.values import Key, Values
 
@@ -73,4 +72,4 @@ def distrust(root: Path) -> None:
 
 
 def _record(root: Path) -> Path:
-    return folder("data") / "trust" / hashlib.sha256(os.fsencode(root)).hexdigest()[:32]
+    return folder("data") / "trust" / path_key(root)

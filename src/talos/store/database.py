@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeAlias, TypeVar
 
 from talos.core.errors import TalosError
-from talos.store.locks import exclusive
+from talos.documents.locks import exclusive
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -1,14 +1,22 @@
-"""Locks between talos processes, which the system releases however their holder ends."""
+"""The lock by which one turn or undo at a time works on a chat, whichever processes have it open."""
 
-import fcntl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+from talos.core.errors import TalosError
+from talos.documents.locks import exclusive
 
 
 @contextmanager
-def exclusive(path: Path, *, wait: bool) -> Iterator[None]:
-    """Raises `BlockingIOError` if another process holds it and `wait` is false."""
-    with path.open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+def turn_lock(store: Path, chat: int, busy: str) -> Iterator[None]:
+    """Raises `TalosError` with the text `busy` if it is held, by this process too."""
+    folder = store.with_name("turns")
+    with ExitStack() as held:
+        try:
+            held.enter_context(exclusive(folder / str(chat), wait=False))
+        except BlockingIOError:
+            raise TalosError(busy) from None
+        except OSError as error:
+            raise TalosError(f"Could not use {folder}: {error.strerror}. Check its disk and rights.") from None
         yield

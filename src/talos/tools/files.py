@@ -14,7 +14,7 @@ from talos.core.errors import TalosError, ToolError
 from talos.core.messages import Trace
 from talos.core.tools import Action, Grant, Output, Reads, Writes
 from talos.documents.display import well_formed
-from talos.documents.files import Unreadable, read_bytes, write_atomically
+from talos.documents.files import Unreadable, path_in, read_bytes, write_atomically
 from talos.documents.text import decode
 from talos.workspace.diffs import unified
 from talos.workspace.masking import MASK
@@ -63,7 +63,7 @@ class Files:
         if not text.strip() or "\0" in text or len(text) > 4096:
             raise ToolError("`path` must be the path of a file, such as src/main.py.")
         root, cwd = self.project.root, self.project.cwd
-        named = self._sandbox.locate(cwd / os.path.expanduser(text))  # noqa: PTH111
+        named = self._sandbox.locate(path_in(cwd, text))
         # The map and the notes give paths from the root, which need not be the working folder.
         if cwd != root and not os.path.lexists(named.parent if creates else named):
             named = root / text if os.path.lexists((root / text).parent if creates else root / text) else named

@@ -1,6 +1,5 @@
 """The contents of the files that one chat changed, kept as git objects beside the log."""
 
-import fcntl
 import hashlib
 import io
 import os
@@ -13,8 +12,8 @@ from urllib.parse import quote, unquote_to_bytes
 
 from talos.core.errors import TalosError
 from talos.documents.files import MAX_BYTES, write_atomically
-from talos.settings.folders import folder
-from talos.workspace.rules import project_key
+from talos.documents.locks import exclusive
+from talos.settings.folders import folder, path_key
 from talos.workspace.secrets import has_secrets
 
 LINK, PROGRAM, PLAIN, UNKEPT = "120000", "100755", "100644", "160000"
@@ -111,9 +110,8 @@ def private_folder() -> Path:
 @contextmanager
 def shadow_folder(root: Path) -> Iterator[Path]:
     """The place of a project's snapshots, which other talos processes stay out of meanwhile."""
-    path = private_folder() / f"project-{project_key(root)}"
-    with path.with_suffix(".lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    path = private_folder() / f"project-{path_key(root)}"
+    with exclusive(path.with_suffix(".lock"), wait=True):
         yield path
 
 

@@ -1,8 +1,5 @@
 """What the user has allowed in a project, kept outside it so that no repository can grant itself anything."""
 
-import fcntl
-import hashlib
-import os
 import re
 import shlex
 from collections.abc import Callable, Sequence
@@ -14,8 +11,9 @@ import msgspec
 from talos.core.errors import TalosError
 from talos.core.messages import Frozen
 from talos.documents.files import write_atomically
+from talos.documents.locks import exclusive
 from talos.documents.text import read_text
-from talos.settings.folders import folder
+from talos.settings.folders import folder, path_key
 from talos.workspace.grammar import Word
 
 _TOO_BROAD = re.compile(
@@ -85,22 +83,15 @@ def load(root: Path, chat: int | None) -> list[Rule]:
 def revise(root: Path, change: Callable[[list[Rule]], list[Rule]]) -> None:
     path = _file(root)
     try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with path.with_suffix(".lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with exclusive(path.with_suffix(".lock"), wait=True):
             rules = list(dict.fromkeys(change(_read(path))))
             write_atomically(path, msgspec.json.format(msgspec.json.encode(rules)), 0o600)
     except OSError as error:
         raise TalosError(f"The rules could not be saved in {path}: {error.strerror}.") from error
 
 
-def project_key(root: Path) -> str:
-    """A file name for what talos keeps about a project."""
-    return hashlib.sha256(os.fsencode(root)).hexdigest()[:20]
-
-
 def _file(root: Path) -> Path:
-    return folder("data") / "rules" / f"{project_key(root)}.json"
+    return folder("data") / "rules" / f"{path_key(root)}.json"
 
 
 def _read(path: Path) -> list[Rule]:

@@ -10,6 +10,7 @@ from talos.context.preamble.imports import imported_paths
 from talos.core.entries import Block, Notice
 from talos.core.errors import TalosError
 from talos.documents.display import one_line
+from talos.documents.files import path_in
 from talos.documents.text import read_decoded
 from talos.workspace.files import DEPENDENCIES
 from talos.workspace.project import Project
@@ -112,7 +113,7 @@ def _read(project: Project, path: Path, name: str) -> Source:
 
 def _imports(project: Project, path: Path, source: Source, seen: set[Path], depth: int) -> Iterator[Source]:
     for written in islice(imported_paths(source.text), MAX_MENTIONS):
-        target = path.parent / os.path.expanduser(written)  # noqa: PTH111 (Path's raises for an unknown user)
+        target = path_in(path.parent, written)
         if not os.path.isfile(target) or (real := Path(os.path.realpath(target))) in seen:  # noqa: PTH113
             continue
         seen.add(real)

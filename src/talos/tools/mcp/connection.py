@@ -22,6 +22,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeou
 
 from talos.core.errors import ToolError
 from talos.documents.display import one_line, well_formed
+from talos.documents.files import path_in
 from talos.tools.mcp.config import ServerConfig
 from talos.tools.mcp.listing import Listing, RemoteTool, Result
 
@@ -128,7 +129,7 @@ class Connection:
                 command="/bin/sh",
                 args=[str(_TETHER), os.path.expanduser(config.command), *config.args],  # noqa: PTH111
                 env={key: value for key, value in os.environ.items() if _ALSO_INHERITED.fullmatch(key)} | config.env,
-                cwd=self._root / os.path.expanduser(config.cwd),  # noqa: PTH111
+                cwd=path_in(self._root, config.cwd),
             )
             return stdio_client(server, errors)
         if config.type == "sse":
