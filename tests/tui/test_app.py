@@ -137,3 +137,64 @@ async def test_the_status_lines_hints_can_be_clicked(server, tui):
 @pytest.mark.parametrize(("seconds", "text"), [(59.9, "59s"), (65, "1m 05s"), (3_720, "1h 02m")])
 def test_elapsed_time_is_short_at_any_length(seconds, text):
     assert duration(seconds) == text
+
+
+async def test_the_plans_current_step_stays_in_sight_while_the_agent_works(server, tui):
+    server.reply(calls=[("plan", {"steps": ["[x] Find it", "[>] Fix [/b] it"]})])
+    server.reply("late", hold=threading.Event())
+    async with tui() as user:
+        await user.send("go")
+        await user.until(lambda: re.search(r"Working  \d+s  Fix \[/b\] it \(1 of 2 done\)", user.text))
+
+
+async def test_messages_queued_for_a_turn_that_fails_say_what_they_now_wait_for(server, tui):
+    server.reply("Wrong key.", status=401, hold=(failing := threading.Event()))
+    async with tui() as user:
+        await user.send("go")
+        await server.received(1)
+        await user.send("and this")
+        await user.see("1 queued for the agent's next step")
+        failing.set()
+        await user.see("1 queued for your next message or /retry", "↳ and this")
+        await user.send("/retry")
+        assert "and this" in (await server.received(2)).last
+        await user.gone("queued")
+
+
+async def test_esc_ends_a_stream_that_has_stalled_and_keeps_what_came(server, tui):
+    server.reply("So far so good", pause=threading.Event())
+    async with tui() as user:
+        await user.send("go")
+        await user.see("So far")
+        await user.press("escape")
+        await user.see("Interrupted", "So far")
+        await user.gone("Esc interrupt")
+
+
+async def test_a_dead_server_is_named_and_the_message_stays_in_the_chat(server, tui):
+    async with tui() as user:
+        server.close()
+        await user.send("precious words")
+        await user.see("❯ precious words", "127.0.0.1")
+
+
+async def test_markup_in_the_names_of_files_and_branches_is_shown_as_typed(server, tui, project, git):
+    git("switch", "-qc", "$red]x")
+    (project / "[bold]a[x.txt").write_text("words")
+    async with tui() as user:
+        await user.see("$red]x")
+        await user.type("@bold")
+        await user.see("› [bold]a[x.txt")
+        await user.press("tab")
+        await user.see("@[bold]a[x.txt ~")
+        user.host.flash("[/bold] done\x1b[2J")
+        await user.see("[/bold] done")
+        assert "\x1b" not in user.text
+
+
+async def test_completions_leave_the_transcripts_width_alone(server, tui):
+    async with tui() as user:
+        width = user.host.transcript.size.width
+        await user.type("/")
+        await user.see("1 of ")
+        assert user.host.transcript.size.width == width

@@ -1,8 +1,10 @@
+import json
 import threading
 
 import pytest
 
 from talos.tui import approval
+from tests.tools.mcp.servers import stand_in
 
 
 @pytest.fixture(autouse=True)
@@ -115,3 +117,23 @@ async def test_esc_at_the_prompt_interrupts_the_turn(server, tui, project):
         await user.until(lambda: not user.chat.busy)
         assert not (project / "a.txt").exists()
         assert len(server.requests) == 1
+
+
+async def test_a_call_to_an_mcp_server_shows_its_arguments_and_every_answer(server, tui, project, home):
+    settings = "".join(f"{key} = {json.dumps(value)}\n" for key, value in stand_in(project).items())
+    (home / "talos" / "config.toml").write_text(f"[mcp.crm]\n{settings}")
+    server.reply(calls=[("use", {"name": "crm", "tool": "fail", "arguments": {"text": "word " * 400}})])
+    async with tui(size=(80, 24)) as user:
+        await user.send("go")
+        await user.see("Call fail of crm?", '"text"', "PgUp PgDn see the rest", "2 and 3 allow")
+        await user.see("1 Yes, once", "2 Yes, for this chat", "3 Yes, always", "4 No", "5 No, and tell")
+
+
+async def test_a_long_draft_and_a_queue_push_no_answer_off_a_small_screen(server, tui):
+    write(server, hold=(typing := threading.Event()))
+    async with tui(size=(80, 24), permission="ask") as user:
+        for text in ("go", "one", "two", "three"):
+            await user.send(text)
+        await user.paste("line\n" * 8 + "last line")
+        typing.set()
+        await user.see("3 queued", "+ [/bold] one", "5 No, and tell", "Tab to answer", "last line")

@@ -151,3 +151,16 @@ def test_no_color_leaves_no_colour_on_the_screen(launch, server):
     codes = {int(code) for run in re.findall(rb"\x1b\[([\d;]+)m", terminal.output) for code in run.split(b";")}
     assert codes <= {0, 1, 2, 3, 4, 7, 9, 39, 49}
     assert 7 in codes, "the cursor is drawn reversed"
+
+
+def test_the_window_is_named_while_talos_runs_and_ctrl_l_paints_it_anew(launch):
+    terminal = launch()
+    terminal.see("workspace")
+    assert b"\x1b]2;talos: shop\x1b\\" in terminal.output
+    terminal.see("every key")
+    terminal.output = b""
+    terminal.type("\x0c")
+    terminal.see("every key")
+    terminal.type("\x11")
+    assert terminal.end() == 0
+    assert b"\x1b[23;2t" in terminal.output

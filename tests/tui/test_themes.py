@@ -2,6 +2,7 @@ import tomllib
 from typing import get_args
 
 import pytest
+from rich.color import ColorSystem
 from textual.color import Color
 
 from talos.core.errors import TalosError
@@ -35,6 +36,18 @@ def test_text_has_the_contrast_that_wcag_asks_for(theme, least):
         for ground in ("background", "surface"):
             low, high = sorted(luminance(colours[name]) + 0.05 for name in (text, ground))
             assert high / low >= least, (text, ground)
+
+
+@pytest.mark.parametrize("theme", ["dark", "light", "high-contrast"])
+def test_on_256_colours_a_diff_is_still_green_and_red_and_the_surfaces_grey(theme):
+    """Which is what SSH and many a tmux give."""
+
+    def reduced(name):
+        return Color.parse(COLOURS[theme][name]).rich_color.downgrade(ColorSystem.EIGHT_BIT).get_truecolor()
+
+    assert reduced("diff-added").green > reduced("diff-added").red
+    assert reduced("diff-removed").red > reduced("diff-removed").green
+    assert all(len(set(reduced(name))) == 1 for name in ("background", "surface", "panel"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -75,3 +88,13 @@ async def test_an_unknown_theme_in_the_settings_is_reported_and_the_default_used
     async with tui() as user:
         await user.see('There is no theme "neon"')
         assert user.app.theme == "dark"
+
+
+async def test_the_menu_tries_a_theme_on_and_esc_takes_it_off(server, tui):
+    async with tui() as user:
+        await user.send("/theme")
+        await user.see("high-contrast")
+        await user.press("down")
+        await user.until(lambda: user.app.theme == "high-contrast")
+        await user.press("escape")
+        await user.until(lambda: user.app.theme == "dark")

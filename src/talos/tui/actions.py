@@ -21,12 +21,13 @@ MODES = {
 DOUBLE_PRESS = 0.6
 
 
-def stop_work(host: Host) -> bool:
+def _stop_work(host: Host) -> bool:
     """Interrupt the turn, or else a compaction. What was queued for the turn goes back into the draft."""
     if not host.ready:
         return False
     if host.chat.busy or host.activity.working.commands:
-        host.composer.take_back()
+        if host.composer.take_back():
+            host.flash("What was queued is back in the draft")
         host.chat.cancel()
     elif host.chat.compacting:
         host.chat.cancel_compaction()
@@ -43,14 +44,14 @@ class Interrupt:
     def __call__(self, host: Host, _: str) -> None:
         host.app.screen.clear_selection()
         host.focus_composer()
-        if stop_work(host) or not host.composer.empty:
+        if _stop_work(host) or not host.composer.empty:
             return
         if monotonic() - self._last < DOUBLE_PRESS and host.ready and host.chat.id is not None:
             host.perform("rewind")
         self._last = monotonic()
 
 
-async def _back_out(host: Host, _: str) -> None:
+async def _cancel(host: Host, _: str) -> None:
     if selected := host.app.screen.get_selected_text() or host.composer.field.selected_text:
         host.app.screen.clear_selection()
         host.composer.field.move_cursor(host.composer.field.cursor_location)
@@ -59,7 +60,7 @@ async def _back_out(host: Host, _: str) -> None:
         host.composer.clear_text()
         host.composer.chips.set(())
         host.flash("Cleared; ↑ brings the text back")
-    elif not stop_work(host):
+    elif not _stop_work(host):
         host.app.exit()
 
 
@@ -122,15 +123,17 @@ async def _init(host: Host, _: str) -> None:
 
 async def _theme(host: Host, name: str) -> None:
     from talos.settings.save import save_setting
-    from talos.tui.screens.picker import Choice, current, pick
+    from talos.tui.theme_menu import choose_theme
 
-    now = host.app.theme
-    choices = [Choice(each, each, mark=current(each == now)) for each in theme_files()]
-    if chosen := name or await pick(host, "Theme", choices, at=now):
+    if chosen := name or await choose_theme(host):
         host.use_theme(chosen)
         await asyncio.to_thread(save_setting, "theme", chosen)
         if host.ready:
             await host.chat.reload()
+
+
+def _redraw(host: Host, _: str) -> None:
+    host.app.screen.refresh()
 
 
 async def _help(host: Host, _: str) -> None:
@@ -147,7 +150,7 @@ async def _palette(host: Host, _: str) -> None:
 
 OWN = (
     Action("interrupt", "Stop the agent, or a compaction", Interrupt(), "Message", ("escape",), needs_chat=False),
-    Action("back-out", "Clear the draft, or interrupt, or quit", _back_out, "Message", ("ctrl+c",), needs_chat=False),
+    Action("cancel", "Clear the draft, or interrupt, or quit", _cancel, "Message", ("ctrl+c",), needs_chat=False),
     Action("retry", "Go on after a failure or an interruption", lambda host, _: host.chat.retry(), "Message"),
     Action("attach", "Attach a file", _attach, "Message", argument="[PATH]", aliases=("add", "mention")),
     Action(
@@ -183,6 +186,7 @@ OWN = (
     Action("palette", "Find a command", _palette, "App", ("ctrl+p",), needs_chat=False),
     Action("panel", "Show or hide the panel", lambda host, _: host.toggle_panel(), "App", ("ctrl+t",)),
     Action("theme", "Choose the colours", _theme, "App", (), "[NAME]", ("themes",), lambda _: theme_files(), False),
+    Action("redraw", "Paint the screen anew", _redraw, "App", ("ctrl+l",), needs_chat=False),
     Action("reload", "Read the settings again", lambda host, _: host.reload(), "App", needs_chat=False),
     Action(
         "suspend",

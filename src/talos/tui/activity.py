@@ -33,6 +33,7 @@ class Activity(Widget):
 
     def handle(self, event: events.Event) -> None:
         self.working.handle(event)
+        self._queue.handle(event)
         match event:
             case events.Asked(question=question):
                 self._questions.append(question)
@@ -46,7 +47,6 @@ class Activity(Widget):
             case events.FactProposed(text=text):
                 self.proposals.add(text)
             case events.QueueChanged(texts=texts):
-                self._queue.update(texts)
                 self._host.composer.sender.queued = texts
                 self._host.composer.changed()
 
@@ -74,4 +74,6 @@ class Activity(Widget):
 
             self.approval = Approval(question)
             self.mount(self.approval)
-        self.working.set_asking(bool(question))
+        self.working.display = not question
+        for neighbour in (self._queue, self._host.composer.field):
+            neighbour.set_class(bool(question), "-asked")

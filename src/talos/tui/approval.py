@@ -69,8 +69,8 @@ class Approval(Widget, can_focus=True):
         self._list = TextLine(id="options")
 
     def compose(self) -> ComposeResult:
-        yield self._preview
         yield TextLine(Content(visible(self.question.why)), id="why")
+        yield self._preview
         yield self._list
         if self.question.rule:
             yield TextLine(Content(f"2 and 3 allow: {visible(self.question.rule)}"), id="rule")
@@ -174,11 +174,12 @@ class Approval(Widget, can_focus=True):
             row = Content.assemble(mark, (option.words, "bold $primary" if chosen else ""))
             rows.append(row.stylize(Style.from_meta({"option": number})))
         self._list.show_rows(rows)
+        stop = hint(host_of(self).key_for("interrupt"), "interrupt")
         if focused:
             more = hint("PgUp PgDn", "see the rest") if self._cut else Content()
-            keys = spaced((more, hint("↑↓", "choose"), hint("Enter", "answer")))
+            keys = spaced((more, hint("↑↓", "choose"), hint("Enter", "answer"), stop))
         elif self.has_focus_within:
             keys = spaced((hint("Enter", "send"), hint("Esc", "back")))
         else:
-            keys = hint("Tab", "to answer")
+            keys = spaced((hint("Tab", "to answer"), stop))
         self.border_subtitle = keys

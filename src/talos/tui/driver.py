@@ -1,4 +1,4 @@
-"""Textual's terminal driver, changed to sleep while idle and to outlive its terminal."""
+"""Textual's terminal driver, changed to sleep while idle, to outlive its terminal and to name its window."""
 
 import asyncio
 import io
@@ -6,6 +6,7 @@ import os
 import signal
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from textual.app import App
@@ -13,7 +14,12 @@ from textual.constants import ESCAPE_DELAY
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
+from talos.documents.display import one_line
 from talos.tui.keyboard import Keyboard
+
+SAVE_TITLE = "\x1b[22;2t"
+# The title is emptied first, for the terminals that cannot save one.
+RESTORE_TITLE = "\x1b]2;\x1b\\\x1b[23;2t"
 
 
 class Output(io.TextIOWrapper):
@@ -35,7 +41,7 @@ class TerminalDriver(LinuxDriver):
     def __init__(self, modes: list[Any], app: App[Any], **options: Any) -> None:
         """`modes` are the terminal's from before the launch, which an editor or the shell gets back."""
         super().__init__(app, **options)
-        self._modes = modes
+        self._modes, self._title = modes, f"talos: {one_line(Path.cwd().name)}"
         self._file = Output(open(2, "wb", closefd=False), encoding="utf-8", errors="replace")  # noqa: SIM115
         self._keyboard = Keyboard()
         self._silence: asyncio.TimerHandle | None = None
@@ -44,8 +50,13 @@ class TerminalDriver(LinuxDriver):
 
     def start_application_mode(self) -> None:
         super().start_application_mode()  # type: ignore[no-untyped-call]
+        self.write(f"{SAVE_TITLE}\x1b]2;{self._title}\x1b\\")
         self.attrs_before = self._modes
         self._loop.add_reader(self.fileno, self._read)
+
+    def stop_application_mode(self) -> None:
+        self.write(RESTORE_TITLE)
+        super().stop_application_mode()
 
     def disable_input(self) -> None:
         self._loop.remove_reader(self.fileno)

@@ -11,11 +11,11 @@ from talos.tui.screens.reader import read
 
 WRITING = (
     ("Enter", "Send; while the agent works, queue for its next step"),
-    ("Ctrl+J", "New line; also Shift+Enter, Alt+Enter, or `\\` then Enter"),
-    ("`/`", "At the start: a command"),
-    ("`@`", "Attach a file, or lines of it: `@src/a.py:10-20`"),
-    ("`!`", "At the start: run a shell command, and share its output"),
-    ("`+`", "In an empty draft: choose a file to attach"),
+    ("Ctrl+J", "New line; also Shift+Enter, Alt+Enter, or \\ then Enter"),
+    ("/", "At the start: a command"),
+    ("@", "Attach a file, or lines of it: `@src/a.py:10-20`"),
+    ("!", "At the start: run a shell command, and share its output"),
+    ("+", "In an empty draft: choose a file to attach"),
     ("Tab", "Complete; unfold a paste; go to a question or the panel"),
     ("↑ ↓", "Earlier messages; ↑ first takes back the queue"),
     ("Esc Esc", "Go back to an earlier message"),
@@ -32,7 +32,8 @@ WRITING = (
 def tables(registry: Registry) -> str:
     """Every key and command, as Markdown."""
     lines = ["## Writing", "", "| Key | Does |", "|---|---|", *(f"| {key} | {does} |" for key, does in WRITING)]
-    for group, actions in groupby(registry, lambda action: action.group):
+    ordered = sorted(registry, key=lambda action: action.group != "Message")
+    for group, actions in groupby(ordered, lambda action: action.group):
         lines += ["", f"## {group}", "", "| Command | Key | Does |", "|---|---|---|"]
         for action in actions:
             also = f" (also {', '.join(f'`/{alias}`' for alias in action.aliases)})" if action.aliases else ""

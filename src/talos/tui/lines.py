@@ -68,12 +68,16 @@ class TextLine(Widget):
 
 
 class HeaderLine(TextLine):
-    """Where the agent works."""
+    """Where the agent works, on a rule that the transcript scrolls under."""
 
     NAME = Content.styled("talos", "bold $primary")
 
     def __init__(self) -> None:
         super().__init__(self.NAME)
+
+    def render(self) -> Content:
+        spare = self.size.width - self.content.cell_length
+        return self.content + Content.styled(f"  {'─' * spare}"[: max(spare, 0)], "$faint")
 
     def update(self, chat: Chat) -> None:
         project, git = chat.project, chat.git

@@ -43,6 +43,8 @@ class Relay:
             self._deadline = None
             self._released.set()
         held, self._held = self._held, []
+        if not self._app.is_running:
+            return
         try:
             for event in held:
                 self._deliver(event)

@@ -11,6 +11,7 @@ from textual.color import Color, ColorParseError
 from textual.theme import Theme
 
 from talos.core.errors import TalosError
+from talos.documents.text import read_text
 from talos.settings.folders import folder
 
 DEFAULT = "dark"
@@ -34,7 +35,7 @@ FOLLOWERS = {
 def theme_files() -> dict[str, Path]:
     """Every theme by name. One of the user's hides a shipped one of the same name."""
     places = (SHIPPED, folder("config") / "themes")
-    return {path.stem: path for place in places for path in sorted(place.glob("*.toml"))}
+    return {path.stem: path for place in places for path in sorted(place.glob("*.[tT][oO][mM][lL]"))}
 
 
 def load_theme(name: str) -> Theme:
@@ -54,7 +55,7 @@ def first_theme(*, colourless: bool) -> Theme:
         return _build("terminal", _read(SHIPPED / "terminal.toml"))
     with suppress(OSError, ValueError, RecursionError, TalosError):
         path = folder("config") / "config.toml"
-        settings = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.is_file() else {}
+        settings = tomllib.loads(read_text(path)) if path.is_file() else {}
         return load_theme(str(settings.get("theme", DEFAULT)))
     return _build(DEFAULT, _read(SHIPPED / "dark.toml"))
 
@@ -80,10 +81,6 @@ def _build(name: str, values: dict[str, Any]) -> Theme:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        if path.parent == SHIPPED:
-            return tomllib.loads(path.read_text(encoding="utf-8"))
-        from talos.documents.text import read_text
-
         return tomllib.loads(read_text(path))
     except (OSError, RecursionError, tomllib.TOMLDecodeError) as error:
         raise TalosError(f"The theme {path} cannot be read: {error}. Mend it, or choose another.") from None

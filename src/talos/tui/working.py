@@ -9,11 +9,14 @@ from textual.content import Content
 from textual.timer import Timer
 
 from talos.core import events
+from talos.core.entries import Entry
+from talos.core.messages import Message
 from talos.documents.display import one_line
 from talos.tui.action import host_of
 from talos.tui.lines import TextLine, hint, spaced, spread
 
 SPINNER = "◐◓◑◒"
+TICK = 0.25
 WORTH_TELLING = 30
 """Seconds that a turn must take for its length to stay on the screen."""
 
@@ -26,15 +29,15 @@ def duration(seconds: float) -> str:
 
 
 class WorkingLine(TextLine):
-    """Its clock runs only during a turn. It keeps its row while empty, so that nothing jumps."""
+    """Its clock runs only during a turn. It keeps its place while empty, so that nothing jumps."""
 
     def __init__(self) -> None:
         super().__init__()
         self._clock: Timer | None = None
         self._began = self._retry_at = 0.0
         self._retry: events.Retrying | None = None
-        self._doing = self._compaction = self._progress = ""
-        self._asking = self._turning = False
+        self._doing = self._compaction = self._progress = self._step = ""
+        self._turning = False
         self.commands = 0
         """How many of the user's own commands are running."""
 
@@ -46,11 +49,14 @@ class WorkingLine(TextLine):
                 self._retry = None
                 return
             case events.TurnStarted():
-                self._turning, self._doing = True, "Working"
+                self._turning, self._doing, self._step = True, "Working", ""
             case events.RequestSent():
                 self._doing, self._retry = "Working", None
             case events.ToolStarted(call=call) if self._turning:
                 self._doing = f"Running {one_line(call.name)}"
+            case events.Logged(entry=Entry(payload=Message(results=results))):
+                for trace in (result.trace for result in results if result.trace.kind == "plan"):
+                    self._step = one_line(trace.subject and f"{trace.subject} ({trace.outcome})")
             case events.Retrying(seconds=seconds):
                 self._retry, self._retry_at = event, monotonic() + seconds
             case events.TurnEnded():
@@ -82,17 +88,13 @@ class WorkingLine(TextLine):
         self._turning, self._retry, self._doing, self._compaction = False, None, "", ""
         self.update()
 
-    def set_asking(self, asking: bool) -> None:
-        self._asking = asking
-        self.update()
-
     def on_resize(self) -> None:
         self.update()
 
     def update(self) -> None:
         working = self._turning or self.commands
         if working and not self._clock:
-            self._began, self._clock = monotonic(), self.set_interval(1, self.update)
+            self._began, self._clock = monotonic(), self.set_interval(TICK, self.update)
         elif self._clock and not working:
             self._clock.stop()
             self._clock = None
@@ -106,15 +108,15 @@ class WorkingLine(TextLine):
     def _turn(self) -> Content:
         if not self._clock:
             return Content.styled(self._doing, "$muted")
-        if self._asking:
-            return Content.styled("? Waiting for your answer", "$warning")
         if self._retry:
             wait = ceil(self._retry_at - monotonic())
             when = f" in {duration(wait)}" if wait > 0 else ""
             return Content.assemble(
                 (f"↻ Retry {self._retry.attempt}{when}", "$warning"), (f"  {one_line(self._retry.cause)}", "$muted")
             )
-        elapsed = round(monotonic() - self._began)
-        spinner = SPINNER[elapsed % len(SPINNER)]
-        doing = self._doing if self._turning else "Running your command"
-        return Content.assemble((f"{spinner} {doing}", "$primary"), (f"  {duration(elapsed)}", "$muted"))
+        elapsed = monotonic() - self._began
+        doing, step = (self._doing, self._step) if self._turning else ("Running your command", "")
+        # A reply that is being written shows life by itself, and every frame costs.
+        spinner = "●" if doing == "Writing" else SPINNER[round(elapsed / TICK) % len(SPINNER)]
+        state = Content.styled(f"{spinner} {doing}", "$primary")
+        return spaced((state, Content.styled(duration(elapsed), "$muted"), Content(step)))

@@ -37,6 +37,10 @@ def test_text_that_only_looks_like_markup_is_shown_as_typed(text):
     assert shown(text) == [text]
 
 
+def test_a_task_list_has_boxes_for_bullets():
+    assert shown("- [x] done\n- [ ] **open**\n- [y] other") == ["✓ done", "○ open", "• [y] other"]
+
+
 def test_a_link_shows_where_it_leads():
     assert shown("[docs](http://evil.example)") == ["docs (http://evil.example)"]
 

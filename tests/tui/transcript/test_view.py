@@ -216,3 +216,11 @@ async def test_why_no_chat_could_be_opened_is_shown(server, tui, home):
     (home / "talos" / "config.toml").write_text("model = [")
     async with tui(SMALL) as user:
         await user.see("✗", "config.toml")
+
+
+async def test_a_failed_command_shows_what_it_printed_and_not_the_notes_for_the_model(server, tui):
+    server.reply(calls=[("shell", {"command": "seq 101 106; exit 3"})])
+    async with tui(permission="full") as user:
+        await user.ask("go")
+        await user.see("exit 3, ", "│ 101", "│ 106")
+        assert "[exit 3]" not in user.text

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from textual import work
 from textual.content import Content
 
 from talos.core.errors import TalosError
@@ -60,7 +61,7 @@ class Chips(TextLine):
 
     def follow(self, text: str) -> None:
         if "@" in text and host_of(self).ready:
-            self.run_worker(self._find_mentions, exclusive=True)  # type: ignore[arg-type]
+            self._find_mentions()
         elif self._mentioned:
             self._mentioned = []
             self._draw()
@@ -68,6 +69,7 @@ class Chips(TextLine):
     def on_resize(self) -> None:
         self._draw()
 
+    @work(exclusive=True)
     async def _find_mentions(self) -> None:
         await asyncio.sleep(TYPING_PAUSE)
         host = host_of(self)

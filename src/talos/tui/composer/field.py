@@ -111,6 +111,9 @@ class DraftField(TextArea):
             line.stylize(Style(color=colour(self.app, "secondary")), start, end)
         return line
 
+    def on_resize(self) -> None:
+        self.scroll_cursor_visible()
+
     def action_new_line(self) -> None:
         self.write("\n")
 

@@ -108,6 +108,9 @@ class Welcome(Block):
             ("@", "attach a file"),
             ("/", "commands"),
             ("!", "run a command and share its output"),
+            (key_for("mode"), "change what the agent may do unasked"),
+            (key_for("expand"), "unfold output, diffs and reasoning"),
+            ("/chats", "go on with an earlier chat"),
             (key_for("compact"), "compact the context, without waiting"),
             (key_for("help"), "every key"),
         ]

@@ -22,6 +22,7 @@ OWN_TAIL = 20
 """The same for a command that the user ran, whose output is the point."""
 TAIL_TEXT = 8000
 SHORT_DIFF = 16
+INTERRUPTED = "interrupted"
 STEPS = {"[x] ": ("✓ ", "success", "muted"), "[>] ": ("● ", "primary", "bold"), "[ ] ": ("○ ", "muted", "")}
 
 
@@ -68,15 +69,10 @@ class Call(Block):
 
     def _glimpse(self, failed: bool) -> list[Piece]:
         pieces = []
-        if self._output and (self._own or failed or not self.result):
-            count = OWN_TAIL if self._own else TAIL
-            if self.result and self.trace.kind != "command":
-                pieces = plain(shortened(one_line(self._output[:1000]), 300), "muted", INDENT)
-            else:
-                last = safe(self._output[-TAIL_TEXT:]).rstrip().split("\n")
-                if self.result and len(last) > count:
-                    pieces.append(fold_line(False, "earlier lines", INDENT))
-                pieces.append(Piece(_draw_tail, "\n".join(last[-count:]), ("" if self._own else "muted",), INDENT))
+        if not self.result or (self.trace.kind == "command" and (self._own or failed)):
+            pieces = self._tail()
+        elif (failed or self._own) and self.trace.outcome != INTERRUPTED:
+            pieces = plain(shortened(one_line(self._output[:1000]), 300), "muted", INDENT)
         if self.trace.kind != "plan" and (diff := self.trace.detail):
             count = diff.count("\n")
             if count <= SHORT_DIFF + 3 and len(diff) <= TAIL_TEXT:
@@ -84,6 +80,17 @@ class Call(Block):
             start = "\n".join(islice(diff[:TAIL_TEXT].split("\n"), SHORT_DIFF - 4))[:1500]
             pieces += [*diff_pieces(start, INDENT - 1, self.trace.subject), fold_line(False, "the whole diff", INDENT)]
         return pieces
+
+    def _tail(self) -> list[Piece]:
+        """What follows the exit code is for the model, and the heading has the code."""
+        text, count = safe(self._output[-TAIL_TEXT:]), OWN_TAIL if self._own else TAIL
+        printed, ending, _ = text.rpartition(f"[{self.trace.outcome.partition(',')[0]}]")
+        if not (text := (printed if ending and self.result else text).rstrip()):
+            return []
+        last = text.split("\n")
+        cut = len(last) > count + bool(self.result)
+        tail = Piece(_draw_tail, "\n".join(last[-count:] if cut else last), ("" if self._own else "muted",), INDENT)
+        return [fold_line(False, "earlier lines", INDENT), tail] if cut and self.result else [tail]
 
     def _whole(self) -> list[Piece]:
         trace, pieces = self.trace, []
@@ -98,7 +105,7 @@ class Call(Block):
 
 
 def _draw_heading(subject: str, width: int, mark: str, name: str, outcome: str, kind: str) -> list[Row]:
-    state = {"● ": "primary", "✗ ": "error"}.get(mark, "muted")
+    state = {"● ": "primary", "✗ ": "warning" if outcome in (INTERRUPTED, "denied") else "error"}.get(mark, "muted")
     label = f"{name} " if name == "!" else f"{name:<6} "
     outcome = shortened(outcome, width // 3)
     room = min(width, WIDEST) - GUTTER - cell_len(label) - cell_len(outcome)

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from rich.cells import cell_len
 from textual import events
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.selection import SELECT_ALL
 from textual.strip import Strip
 from textual.timer import Timer
@@ -38,6 +38,7 @@ class Pager(Widget):
         self.selection: Selection | None = None
         self.shown: list[tuple[Spot, Row]] = []
         self._lines: list[Line] = []
+        self._painted_size = Size()
         self._strips: dict[Line, Strip] = {}
         self._palette: Palette | None = None
         self._pressed: Point | None = None
@@ -47,7 +48,7 @@ class Pager(Widget):
 
     def paint(self) -> None:
         """Bring the screen up to date. Only rows that differ are sent to the terminal."""
-        width, height = self.size
+        width, height = self._painted_size = self.size
         if not (width and height):
             self.shown = []
             return
@@ -106,6 +107,9 @@ class Pager(Widget):
         return bool(code)
 
     def render_lines(self, crop: Region) -> list[Strip]:
+        # Textual does not always tell a widget that it was resized.
+        if self.size != self._painted_size:
+            self.paint()
         # Textual's own version builds every strip anew, and so loses the terminal codes cached in it.
         return [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from talos.documents.display import safe, visible
 from talos.tui.transcript.code import draw_fence
-from talos.tui.transcript.rows import TAB, Row, Span, prefixed, wrap
+from talos.tui.transcript.rows import TAB, Row, Span, divide, prefixed, wrap
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 LOOKS = {"strong": "bold", "em": "italic", "s": "strike", "a": "secondary underline"}
 HEADINGS = {"h1": "bold underline primary", "h2": "bold primary"}
+BOXES = {"[ ] ": "○ ", "[x] ": "✓ ", "[X] ": "✓ "}
 DEPTH = 20
 """markdown-it drops what is nested deeper, so such text is shown as typed."""
 
@@ -74,6 +75,8 @@ def _blocks(tokens: Iterator[Token], width: int, look: str) -> list[Row]:
 
 
 def _item(rows: list[Row], marker: str) -> list[Row]:
+    if marker == "• " and (box := BOXES.get(rows[0].text[:4])):
+        marker, rows[0] = box, rows[0]._replace(spans=divide(rows[0].spans, [4])[1])
     drawn = prefixed(rows[:1], (marker, "muted"))
     for row in rows[1:]:
         drawn += prefixed([row], (" " * len(marker), "trim" if drawn[-1].wrapped else ""))

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import accumulate, takewhile
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
@@ -92,7 +93,7 @@ class Search(Horizontal):
         self.action_step(-1)
 
     def action_step(self, step: int) -> None:
-        self.run_worker(partial(self._step, step), exclusive=True)
+        self._step(step)
 
     def action_close(self) -> None:
         self._transcript.search = None
@@ -111,6 +112,7 @@ class Search(Horizontal):
                     spans = marked(spans, start, end, look)
         return spans
 
+    @work(exclusive=True)
     async def _step(self, step: int) -> None:
         feed, pattern, last = self._transcript.feed, self._pattern, self.hit
         status = HINT

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
+
+from textual import work
 
 from talos.tui.action import Level, host_of
 from talos.tui.transcript.pager import Pager
@@ -71,7 +72,7 @@ class Transcript(Pager):
         if self.is_attached:
             super().paint()
             if self.feed and self.shown and self.feed.pages.due(self.shown[0][0].block, self.shown[-1][0].block):
-                self.run_worker(partial(self._tend, self.feed), group="pages")
+                self._tend(self.feed)
 
     def rows_for_text(self) -> int:
         return max(self.size.height - bool(self.search), 1)
@@ -99,7 +100,7 @@ class Transcript(Pager):
         if fraction >= 1:
             self.follow()
         elif self.feed and self.view.blocks:
-            self.run_worker(partial(self._seek, self.feed, fraction), group="seek", exclusive=True)
+            self._seek(self.feed, fraction)
 
     def reveal(self, spot: Spot) -> None:
         """Scroll only if `spot` is out of sight."""
@@ -173,10 +174,12 @@ class Transcript(Pager):
             feed.start(entries, host_of(self).key_for)
             self.paint()
 
+    @work(group="pages")
     async def _tend(self, feed: Feed) -> None:
         await feed.pages.tend()
         self.paint()
 
+    @work(group="seek", exclusive=True)
     async def _seek(self, feed: Feed, fraction: float) -> None:
         self.view.show(await feed.pages.reach(*self.view.locate(fraction)))
         self.paint()
