@@ -1,4 +1,4 @@
-"""talos's own context code as a policy: its log, meter, triggers, cut, strategy and notes, without a disk or a model."""
+"""talos's own context code as a policy: its log, meter, trigger, cut, strategy and notes, with no disk or model."""
 
 import asyncio
 from collections.abc import Sequence

@@ -89,7 +89,7 @@ class Session:
     def room(self) -> int:
         """The tokens that a new message may take, once all before it is compacted."""
         reading, budget = self.reading, self.budget
-        return budget.usable - min(reading.measure.tokens, reading.lasting + budget.summary + budget.notes // 4)
+        return budget.usable - min(reading.measure.tokens, reading.lasting + budget.summary + budget.notes // 8)
 
     def read(self, prompt: Prompt) -> Reading:
         return self.meter.read(prompt, self.budget, self.ledger.spending.recent)

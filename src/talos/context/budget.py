@@ -84,7 +84,7 @@ class Budget:
     @property
     def notes(self) -> int:
         """The parts of the notes that need no model."""
-        return min(20_000, self._of_threshold(0.2))
+        return min(36_000, self._of_threshold(0.4))
 
     def _scaled(self, cap: int) -> int:
         return cap * min(self.window, FULL_WINDOW) // FULL_WINDOW

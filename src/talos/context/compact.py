@@ -20,13 +20,13 @@ _HEADINGS = 150
 
 def plan_cut(prompt: Prompt, reading: Reading, budget: Budget, needed: bool) -> int:
     """How many messages leave; 0 if that would gain nothing. `needed` says that the next request does not fit."""
-    room = budget.usable - reading.lasting - budget.summary - _HEADINGS - budget.notes // 4
+    room = budget.usable - reading.lasting - budget.summary - _HEADINGS - budget.notes // 8
     cut = choose_cut(prompt.history, reading.sizes, budget, room if needed else budget.window)
     return cut if sum(reading.sizes[:cut]) > (0 if prompt.version else _HEADINGS // 2) else 0
 
 
 def make_version(prompt: Prompt, reading: Reading, job: Job, outcome: Outcome) -> Version:
-    """A strategy's outcome with the parts that need no model, which take a third of what they stand for at most."""
+    """A strategy's outcome with the parts that need no model, which take under half of what they stand for."""
     budget, cut = job.budget, job.cut
     if outcome.cut is not None:
         allowed = [*cut_points(job.history), job.cut]
@@ -37,8 +37,8 @@ def make_version(prompt: Prompt, reading: Reading, job: Job, outcome: Outcome) -
     written, left = round(estimate(summary) * reading.factor), sum(job.sizes[:cut])
     if written > left + estimate(job.summary) * reading.factor:
         raise TalosError("The summary was refused: it is longer than the messages that it stands for.")
-    free = budget.usable - reading.lasting - written - sum(job.sizes[cut:]) - _HEADINGS
-    source = reading.measure.tokens - reading.lasting - sum(job.sizes[cut:])
-    tokens = min(budget.notes, source // 3, free * 2 // 3, (budget.threshold - reading.lasting) // 3)
+    staying = reading.lasting + written + sum(job.sizes[cut:])
+    free = budget.usable - staying - _HEADINGS
+    tokens = min(budget.notes, free * 2 // 3, (min(reading.measure.tokens, budget.threshold) - staying) * 9 // 20)
     parts = gather(prompt, cut, round(max(tokens, 0) / reading.factor), max(200, min(budget.recent, free // 3)))
     return replace(parts, summary=summary, focus=job.focus)

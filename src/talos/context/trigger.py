@@ -6,7 +6,7 @@ from talos.context.compact import plan_cut
 from talos.context.meter import Reading
 from talos.core.messages import Usage
 
-IDLE_SHARE = 0.6
+IDLE_SHARE = 0.65
 """Of the threshold. A smaller context costs less to cache again than to summarise."""
 
 

@@ -12,6 +12,7 @@ from talos.context.notes.results import results_in_use
 from talos.context.notes.trail import fit_trail, place_names, touches
 from talos.core.entries import Excerpt, Version
 
+NAMES = 6_000
 LEAST = 120
 """However small the allowance, the user's words and the changed files each get this many tokens."""
 
@@ -37,7 +38,7 @@ def gather(prompt: Prompt, cut: int, tokens: int, request_tokens: int) -> Versio
     quoted = "\n".join(map(render_result, results))
     for name in names_in("\n".join([*lines, quoted])).union(*mentions[cut:]):
         scores.pop(name, None)
-    named, others = place_names(trail, scores, min(tokens // 3, tokens - estimate(quoted)))
+    named, others = place_names(trail, scores, min(NAMES, tokens // 3, tokens - estimate(quoted)))
 
     plans = [r.trace.detail for placed in leaving for r in placed.message.results if r.trace.kind == "plan"]
     return Version(
