@@ -14,7 +14,7 @@ async def test_diff_shows_each_file_and_undo_and_redo_move_it(server, tui, proje
         await user.press("escape")
         await user.send("/undo")
         await user.until(lambda: not (project / "a.py").exists())
-        await user.see("write a.py")
+        await user.see("Restored a.py", "+ write a.py")
         user.host.perform("redo")
         await user.until((project / "a.py").exists)
 
@@ -32,7 +32,8 @@ async def test_rewind_asks_before_it_touches_the_users_own_changes(server, tui, 
         await user.see("You changed these files too")
         assert (project / "a.py").exists()
         await user.press("k")
-        await user.until(lambda: not (project / "a.py").exists())
+        await user.see("Restored a.py")
+        assert not (project / "a.py").exists()
         assert (project / "b.py").read_text() == "mine\n"
         await user.chat.ask("next")
         assert "write b.py" in server.requests[-1].text

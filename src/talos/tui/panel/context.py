@@ -163,6 +163,8 @@ def _shares(measure: Measure, width: int) -> list[Row]:
     rows = [row(share) for share in measure.blocks]
     if measure.costly:
         rows += prose(f"! The preamble costs {measure.preamble:,} tokens on every message.", width, "warning")
+    elif measure.preamble == measure.tokens:
+        rows += prose("This preamble goes with every message.", width)
     return rows
 
 

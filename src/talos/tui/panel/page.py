@@ -17,6 +17,6 @@ class Page(Widget):
     def put(self, shown: Shown) -> None:
         if shown != self._shown:
             self._shown = shown
-            self.border_title = Content(shown.title)
+            self.border_title = Content(f"{shown.title} ")
             self._document.show(shown.text, "text")
             self.call_after_refresh(self._document.seek, shown.latest_last)

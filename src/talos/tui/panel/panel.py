@@ -218,10 +218,11 @@ class Panel(Widget):
         return pane.rows(width, self._body.size.height) if pane else []
 
     def _draw_hints(self, width: int) -> list[Row]:
-        """At least two lines, so that the pane keeps its height as they change."""
+        """At least three lines, so that the pane keeps its height as they change."""
         pane = self._open_pane()
         if self.has_focus_within or self._prompt:
-            rows = prose(f"! {self._problem}", width, "error") if self._problem else []
+            rows = [] if self._prompt else [Row([Span("─" * width, "faint")])]
+            rows += prose(f"! {self._problem}", width, "error") if self._problem else []
             rows += hints(self._keys(), width)
         elif pane:
             rows = [
@@ -234,4 +235,4 @@ class Panel(Widget):
             ]
         else:
             rows = []
-        return [Row()] * (2 - len(rows)) + rows
+        return rows if self._prompt else [Row()] * (3 - len(rows)) + rows

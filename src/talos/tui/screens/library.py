@@ -80,6 +80,7 @@ class Library(Picker[Place]):
             self.tell((await library.add(path, shared, True)).summary)
         else:
             self.tell(added.summary)
+            self.reload()
             secrets = (f"{file.name} looks secret. Add it by name if you want it." for file in added.secrets)
             if remarks := [*added.skipped, *secrets, *added.doubts]:
                 await read(host, added.summary.rstrip("."), "\n".join(remarks))

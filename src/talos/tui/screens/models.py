@@ -34,7 +34,7 @@ class Models(Picker[str]):
         names = {offer.name for offer in offers}
         if self._now and self._now not in names:
             listed.insert(0, Choice(self._now, self._now, mark=current(True)))
-        found = matching([self._extra, *listed], query)
+        found = sorted(matching([self._extra, *listed], query), key=lambda choice: choice.label != query)
         if "/" in query.strip("/") and " " not in query and query not in names | {self._now}:
             found.append(Choice(query, query, "as typed", current(False)))
         return found

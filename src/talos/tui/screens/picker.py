@@ -64,6 +64,7 @@ class Picker(Dialog[Value], Generic[Value]):
         self.list = Rows(self._draw, "list", focusable=True)
         self.list.steered, self.list.eager = True, not self.previews
         self.document = Document("", "text") if self.previews else None
+        self.set_class(self.previews, "previews", update=False)
         self.wanted: Value | None = None
         """Where the cursor goes when the list next arrives."""
         self._choices: Sequence[Choice] | None = None

@@ -22,9 +22,10 @@ async def set_up(host: Host, _: str = "") -> None:
             _on_this_machine, "Run a small model on this machine", detail="No key and no cost, but slow and limited"
         ),
     ]
+    about = f"Each request here starts with a preamble of {host.chat.measure.preamble:,} tokens.\n/model changes the model at any time."
     way, problem = None, ""
     while True:
-        menu = Menu(host, "Set up a model", ways, "Choose one way. /model changes the model at any time.", "aside")
+        menu = Menu(host, "Set up a model", ways, about, "aside")
         menu.wanted = way
         menu.tell(problem, "error")
         if not (way := await host.show(menu)):
