@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from talos.agent.chat import Chat
+    from talos.context.strategies import Job, Outcome, Strategy
     from talos.core.errors import TalosError
 
-__all__ = ["Chat", "TalosError"]
+__all__ = ["Chat", "Job", "Outcome", "Strategy", "TalosError"]
 
 _HOMES = {"Chat": "talos.agent.chat", "TalosError": "talos.core.errors"}
+_HOMES |= dict.fromkeys(("Job", "Outcome", "Strategy"), "talos.context.strategies")
 
 
 def __getattr__(name: str) -> object:

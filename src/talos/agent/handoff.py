@@ -32,7 +32,7 @@ async def hand_off(session: Session, summary: str, goal: str) -> int:
     rewrite = Rewrite("start", facts=session.prompt.facts, version=1, **fresh)
 
     def create(connection: Connection) -> int:
-        chat = log.create_chat(connection, session.project.root)
+        chat = log.create_chat(connection, session.project.root, session.chat)
         log.append(connection, chat, [version, rewrite], after=0)
         return chat
 

@@ -11,7 +11,7 @@ from talos.agent.turn import Limits, Turn, merged
 from talos.core.errors import TalosError
 from talos.core.events import QueueChanged, TurnEnded, TurnStarted
 from talos.core.messages import Message
-from talos.store.locks import exclusive
+from talos.store.locks import turn_lock
 
 
 class Turns:
@@ -87,18 +87,8 @@ class Turns:
         session = self._session
         if not session.interactive and session.turn:
             await self._look()
-        path = session.db.path.with_name("turns") / str(await session.ledger.create())
-
-        def lock() -> None:
-            try:
-                path.parent.mkdir(mode=0o700, exist_ok=True)
-                held.enter_context(exclusive(path, wait=False))
-            except BlockingIOError:
-                raise TalosError("Another talos is at work on this chat. Wait for it, or start a new chat.") from None
-            except OSError as error:
-                raise TalosError(f"Could not use {path.parent}: {error.strerror}. Check its disk and rights.") from None
-
-        lock()
+        busy = "Another talos is at work on this chat. Wait for it, or start a new chat."
+        held.enter_context(turn_lock(session.db.path, await session.ledger.create(), busy))
         await session.briefing.check()
         waiting = (*self.queue, *filter(None, [message]))
         head = session.head

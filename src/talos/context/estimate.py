@@ -4,7 +4,7 @@ import math
 
 import msgspec
 
-from talos.core.messages import Attachment, Message, Part, Reasoning, ToolResult, plain
+from talos.core.messages import Attachment, Part, Reasoning, ToolResult, plain
 from talos.core.tools import ToolSpec
 
 FRAME = 4
@@ -34,10 +34,6 @@ def estimate(text: str) -> int:
     return math.ceil(sum(classes.count(pattern) * weight for pattern, weight in _WEIGHTS.items()))
 
 
-def estimate_part(part: Part) -> int:
-    return estimate(text_of(part)) + beside_text(part)
-
-
 def text_of(part: Part) -> str:
     """The text that a part adds to a request."""
     return part.text if isinstance(part, Reasoning) else plain(part)
@@ -50,10 +46,6 @@ def beside_text(part: Part) -> int:
         # Anthropic's rule of 28-pixel patches, which is the dearest of the providers'.
         return FRAME + min(math.ceil(image.width / 28) * math.ceil(image.height / 28), 4_784)
     return FRAME
-
-
-def estimate_message(message: Message) -> int:
-    return sum(map(estimate_part, message.parts))
 
 
 def schemas(tools: tuple[ToolSpec, ...]) -> str:

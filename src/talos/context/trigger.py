@@ -6,6 +6,8 @@ from talos.context.compact import plan_cut
 from talos.context.meter import Reading
 from talos.core.messages import Usage
 
+IDLE_AT = 0.9
+"""Of the cache's life."""
 IDLE_SHARE = 0.65
 """Of the threshold. A smaller context costs less to cache again than to summarise."""
 
@@ -34,7 +36,7 @@ class Trigger:
 def idle_wait(budget: Budget) -> float | None:
     """Seconds after a request at which a summary can still be read from the cache, and soon could not."""
     life = budget.info.cache_life
-    return life * 0.9 if life and budget.settings.compact_when_idle else None
+    return life * IDLE_AT if life and budget.settings.compact_when_idle else None
 
 
 def _metric(prompt: Prompt, reading: Reading, budget: Budget) -> int:

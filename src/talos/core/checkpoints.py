@@ -23,9 +23,9 @@ class Checkpoint(Frozen, frozen=True, tag="checkpoint"):
     """The whole project as a command began. The command's changes follow in a checkpoint of their own."""
     changes: tuple[Change, ...] = ()
     by: Literal["tool", "command", "unknown", "uncovered", "undo", "redo"] = "tool"
-    """It is "unknown" where talos was killed during a command, so that the changes may be the user's, and
-    "uncovered" where a command's changes could not be recorded."""
+    """It is "unknown" where talos was killed during a command or a write, so that the changes may be the user's,
+    and "uncovered" where a command's changes could not be recorded."""
     process: int = 0
-    """With `tree`, the talos that runs the command."""
+    """On one that opens a command (with `tree`) or a write (with an empty change), the talos that does it."""
     head: int = 0
     """Where the chat ended before an undo rewound it."""
