@@ -57,7 +57,7 @@ class Host(Protocol):
         """Whether an approval is waiting for its answer."""
 
     async def request_left(self) -> None:
-        """Wait, though never for long, until the request that was just set off has left."""
+        """Wait a moment, so that the request which was just set off leaves before anything is drawn."""
 
     async def connect(self) -> Chat:
         """Wait for the chat, trying again to open it if that has failed."""

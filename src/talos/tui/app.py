@@ -59,7 +59,7 @@ class Talos(App[None], inherit_bindings=False):
 
     def on_ready(self) -> None:
         self._end_batch()
-        self.main.check_idle()
+        self.main.call_later(self.main.begin)
 
     def use_theme(self, name: str | None) -> None:
         theme = load_theme(name or DEFAULT)

@@ -17,6 +17,7 @@ from talos.core.errors import TalosError
 from talos.tui.action import Action, Level, Result
 from talos.tui.actions import ACTIONS
 from talos.tui.composer.composer import Composer
+from talos.tui.compositor import SparingCompositor
 from talos.tui.connection import Connection
 from talos.tui.lines import HeaderLine, StatusLine, TextLine
 from talos.tui.registry import Registry
@@ -46,6 +47,7 @@ class ChatScreen(Screen[None], inherit_bindings=False):
 
     def __init__(self, start: Start) -> None:
         super().__init__()
+        self._compositor = SparingCompositor()
         self._start = start
         self.connection = Connection(self, start.chat_options)
         self.registry = Registry(ACTIONS)
@@ -62,8 +64,15 @@ class ChatScreen(Screen[None], inherit_bindings=False):
         self._place_panel(self.app.size.width)
         yield from (self._body, self._status)
 
-    def on_mount(self) -> None:
-        self.call_after_refresh(lambda: self.attempt(self._start.go_on(self)))
+    def begin(self) -> None:
+        """Paint the first frame now, not at the next tick of Textual's timer, and only then load the rest."""
+        self._compositor_refresh()
+        self.attempt(self._start.go_on(self))
+
+    def _compositor_refresh(self) -> None:
+        # During a batch, Textual would render frames only to throw them away.
+        if not self.app._batch_count:
+            super()._compositor_refresh()
 
     async def mount_rest(self) -> None:
         from talos.tui.activity import Activity

@@ -8,11 +8,15 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+SWITCH_SECONDS = 0.0005
+"""How long a busy thread, such as one that imports, keeps the screen waiting. A key has to wait several times."""
+
 
 def run(options: dict[str, Any], prompt: str, attach: list[str]) -> int:
     """`options` are those of `Chat.open`. Returns the exit code."""
     # Starting up makes many objects and frees few, so collecting during it is wasted.
     gc.disable()
+    sys.setswitchinterval(SWITCH_SECONDS)
     terminal = sys.stdin.fileno()
     modes = termios.tcgetattr(terminal)
     _hold_keys(terminal)

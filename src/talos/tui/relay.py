@@ -5,14 +5,15 @@ from collections.abc import Callable
 
 from textual.app import App
 
-from talos.core.events import Event, Logged, Measured, ToolStarted, TurnStarted
+from talos.core.events import Asked, Event, Logged, TurnEnded, TurnStarted
 
-LONGEST_HOLD = 0.03
+HOLD_SECONDS = 0.02
+"""Long enough for a request to leave, also after a quick tool, and too short to see."""
 
 
 class Relay:
     """Drawing takes a few milliseconds of the loop that also builds the request, and the model's answer takes
-    hundreds. So what leads up to a request is drawn just after it has left."""
+    hundreds. So what leads up to a request is drawn a moment later, all in one frame."""
 
     def __init__(self, app: App[None], deliver: Callable[[Event], None]) -> None:
         self._app, self._deliver = app, deliver
@@ -23,18 +24,18 @@ class Relay:
     def __call__(self, event: Event) -> None:
         self._held.append(event)
         if isinstance(event, TurnStarted | Logged):
-            self.hold()
-        elif not (self._deadline and isinstance(event, Measured | ToolStarted)):
+            self._hold()
+        elif not self._deadline or isinstance(event, Asked | TurnEnded):
             self.release()
 
-    def hold(self) -> None:
+    def _hold(self) -> None:
         if not self._deadline:
-            self._deadline = asyncio.get_running_loop().call_later(LONGEST_HOLD, self.release)
+            self._deadline = asyncio.get_running_loop().call_later(HOLD_SECONDS, self.release)
             self._released.clear()
 
     async def request_left(self) -> None:
-        """Wait for the request that has just been set off, though never for long."""
-        self.hold()
+        """Give the request that has just been set off its moment."""
+        self._hold()
         await self._released.wait()
 
     def release(self) -> None:

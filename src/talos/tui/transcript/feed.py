@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Literal
 
@@ -13,6 +14,7 @@ from talos.tui.transcript.blocks import Note, Reply, Thought, Welcome
 from talos.tui.transcript.calls import Call
 from talos.tui.transcript.entries import blocks_of
 from talos.tui.transcript.pages import Pages
+from talos.tui.transcript.prose import parser
 from talos.tui.transcript.viewport import Block, Viewport
 
 if TYPE_CHECKING:
@@ -65,6 +67,10 @@ class Feed:
                 return "rewound"
             case events.Logged(entry=entry):
                 self._log(entry)
+            case events.RequestSent() if not parser.cache_info().currsize:
+                # While the model thinks, so that the first reply does not stall on an import.
+                asyncio.get_running_loop().run_in_executor(None, parser)
+                return ""
             case events.Retrying():
                 self._void()
             case events.TurnEnded(outcome=outcome, error=error):

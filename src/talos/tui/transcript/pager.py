@@ -115,7 +115,7 @@ class Pager(Widget):
 
     def render_line(self, y: int) -> Strip:
         line = self._lines[y] if y < len(self._lines) else ((), False)
-        strip, width = self._strips.get(line), self.size.width
+        strip, width = self._strips.get(line), self._painted_size.width
         if strip is None or strip.cell_length != width:
             self._palette = self._palette or Palette(self)
             spans, thumb = line

@@ -29,7 +29,7 @@ def draw_prose(text: str, width: int) -> list[Row]:
     text = safe(text).expandtabs(TAB).rstrip()
     if not (_MARKUP.search(text) or _STRUCTURE.search(text)):
         return wrap([(text, "")], width)
-    tokens = _parser().parse(text)
+    tokens = parser().parse(text)
     if any(token.level >= DEPTH - 1 for token in tokens):
         return wrap([(text, "")], width)
     return _blocks(iter(tokens), width, "")
@@ -37,11 +37,11 @@ def draw_prose(text: str, width: int) -> list[Row]:
 
 def inline(text: str, look: str = "") -> list[Span]:
     """One line of safe Markdown, such as a table's cell."""
-    return _spans(_parser().parseInline(text)[0], look) if _MARKUP.search(text) else [(text, look)]
+    return _spans(parser().parseInline(text)[0], look) if _MARKUP.search(text) else [(text, look)]
 
 
 @cache
-def _parser() -> MarkdownIt:
+def parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     # HTML and link definitions would vanish from the screen, so they stay text.

@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from talos.tui.transcript.search import Search
 
 STREAM_SECONDS = 1 / 12
-SETTLE_SECONDS = 0.015
-"""Long enough for the request that follows a message or a result to leave first, and too short to see."""
 
 
 class Transcript(Pager):
@@ -192,7 +190,7 @@ class Transcript(Pager):
         return bool(self.view.top and not self.search and not self.selection and self.view.height > 3)
 
     def _paint_soon(self) -> None:
-        self._paint_at(asyncio.get_running_loop().time() + SETTLE_SECONDS)
+        self._paint_at(0)
 
     def _paint_at(self, when: float) -> None:
         if self._frame and self._frame.when() > when:
