@@ -110,6 +110,16 @@ async def test_a_dropped_message_is_a_note_until_it_is_put_back(chat, server):
     assert "answer-16." in (await sent_next(chat, server)).text
 
 
+async def test_a_dropped_message_stays_dropped_through_compactions_and_a_restore(chat, server):
+    await chat.drop(next(item for item in chat.items() if "answer-16." in item.text).entry)
+    for _ in range(2):
+        await talk(chat, server, 8)
+        await compact(chat)
+    await chat.versions.restore(0)
+    text = (await sent_next(chat, server)).text
+    assert "answer-15." in text and "answer-16." not in text
+
+
 async def test_facts_keep_through_restores_and_an_edited_one_is_gone(chat, server):
     for text in ("Port 80.", "[/bold] «as typed»\nin two lines", "Drop me."):
         await chat.facts.add(text)

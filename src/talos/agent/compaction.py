@@ -48,7 +48,8 @@ class Compaction:
         if self._trigger.due(session.prompt, session.reading, session.budget):
             self.start(automatic=True)
         elif wait := idle_wait(session.budget):
-            self._pause = asyncio.get_running_loop().call_later(sent + wait - time.time(), self._in_pause, sent)
+            loop = asyncio.get_running_loop()
+            self._pause = loop.call_later(sent + wait - time.time(), self._in_pause, sent, session.prompt.rewrite_id)
 
     def cancel(self) -> None:
         self._cancelled = True
@@ -57,10 +58,10 @@ class Compaction:
         if self._writing:
             self._writing.cancel()
 
-    def _in_pause(self, sent: float) -> None:
+    def _in_pause(self, sent: float, rewrite: int) -> None:
         session = self._session
         # A laptop may have slept through the cache's life.
-        cached = time.time() < sent + (session.info.cache_life or 0)
+        cached = time.time() < sent + (session.info.cache_life or 0) and session.prompt.rewrite_id == rewrite
         if cached and not self.task and self._trigger.due(session.prompt, session.reading, session.budget, idle=True):
             session.say("Compacting while the provider's cache still holds, so that the next message costs less.")
             self.start(automatic=True)

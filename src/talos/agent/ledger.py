@@ -21,9 +21,7 @@ _BLANK = Entry(0, 0, 0, Rewrite("start", Preamble()))
 
 def rewritten(prompt: Prompt, **changes: Any) -> Rewrite:
     """The rewrite that follows this prompt's, with the facts that were added since."""
-    through = prompt.version.through if prompt.version else 0
-    dropped = tuple(id for id in prompt.rewrite.dropped if id > through)
-    return replace(prompt.rewrite, **({"facts": prompt.facts, "dropped": dropped} | changes))
+    return replace(prompt.rewrite, **({"facts": prompt.facts} | changes))
 
 
 class Ledger:
