@@ -1,5 +1,7 @@
 """One total, labelled with where it comes from."""
 
+import threading
+
 import pytest
 
 from tests.agent.talking import compact, prose, sent_next, talk
@@ -36,6 +38,22 @@ async def test_a_change_since_the_count_is_added_and_declared(server, open_chat)
     await chat.facts.add(prose(100))
     assert chat.measure.stale and chat.measure.source == "provider" and adds_up(chat)
     assert 100 < chat.measure.tokens - counted < 200
+
+
+@pytest.mark.parametrize("rides_on", ["nothing yet", "a message", "a result"])
+async def test_a_new_fact_is_in_the_row_of_the_facts(server, open_chat, rides_on):
+    server.reply(calls=[("search", {"pattern": "x"})], hold=(hold := threading.Event()))
+    chat = await open_chat()
+    await chat.send("Hi.")
+    if rides_on != "a result":
+        hold.set()
+        await chat.wait()
+    await chat.facts.add(prose(100, "Pinned"))
+    hold.set()
+    await (chat.ask("More.") if rides_on == "a message" else chat.wait())
+    (item,) = (item for item in chat.items() if "Pinned" in item.text)
+    (row,) = (share for share in chat.measure.blocks if share.name == "Facts")
+    assert item.kind == "facts" and 100 < row.tokens == item.tokens < 200 and adds_up(chat)
 
 
 async def test_after_a_compaction_the_estimate_is_calibrated_by_the_last_count(server, open_chat):

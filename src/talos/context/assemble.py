@@ -26,6 +26,8 @@ class Placed(Frozen, frozen=True):
     message: Message
     dropped: bool = False
     stored: Message | None = None
+    facts: str = ""
+    """The part of its text that tells of new facts."""
 
     @property
     def original(self) -> Message:
@@ -95,12 +97,12 @@ def assemble(entries: Sequence[Entry]) -> Prompt:
             pending.append(payload)
         elif isinstance(payload, Message):
             dropped = entry.id in rewrite.dropped
-            message = _stub(payload, entry.id) if dropped else payload
+            message, facts_told = _stub(payload, entry.id) if dropped else payload, ""
             if message.role == "assistant":
                 message = _shed(message, rewrite_id)
             elif pending:
-                message, pending = _carry(message, render_notices(pending)), []
-            history.append(Placed(entry.id, entry.at, message, dropped, payload))
+                message, facts_told, pending = _carry(message, pending), told_facts(pending), []
+            history.append(Placed(entry.id, entry.at, message, dropped, payload, facts_told))
     if version and version.request and (not history or history[0].message.role != "user"):
         history.insert(0, Placed(0, 0, says("user", version.request)))
     facts = rewrite.facts + tuple(notice.text for notice in notices if notice.kind == "fact")
@@ -112,15 +114,23 @@ def render_notices(notices: Iterable[Notice]) -> str:
     return "\n".join(f"<notice>{lead.get(notice.kind, '')}{notice.text}</notice>" for notice in notices)
 
 
+def told_facts(notices: Iterable[Notice]) -> str:
+    return render_notices(notice for notice in notices if notice.kind == "fact")
+
+
 def _covers(rewrite: Rewrite, notice: Notice) -> bool:
     if notice.kind == "instructions":
         return notice.subject in rewrite.preamble.folders
     return notice.kind in ("card", "fact", "extensions")
 
 
-def _carry(message: Message, notices: str) -> Message:
-    """Notices go before the user's words, which stay the last thing read, and after a tool's."""
+def _carry(message: Message, pending: Sequence[Notice]) -> Message:
+    """Notices go before the user's words, which stay the last thing read, and after a tool's.
+
+    New facts are outermost, so that the inspector can show them apart and still in order.
+    """
     first = message.parts[0]
+    notices = render_notices(sorted(pending, key=lambda notice: (notice.kind == "fact") == (message.role == "tool")))
     if isinstance(first, ToolResult):
         return replace(message, parts=(replace(first, text=f"{first.text}\n\n{notices}"),))
     return replace(message, parts=(Text(notices), *message.parts))

@@ -1,6 +1,8 @@
 """The prompt item by item, for the inspector."""
 
-from talos.context.assemble import Prompt, render_notices
+from msgspec.structs import replace
+
+from talos.context.assemble import Prompt, render_notices, told_facts
 from talos.context.estimate import text_of
 from talos.context.meter import Reading
 from talos.core.measure import Item, Kind
@@ -14,11 +16,25 @@ def items(prompt: Prompt, reading: Reading) -> list[Item]:
         message = placed.message
         text = "\n\n".join(filter(None, map(text_of, message.parts)))
         kind: Kind = "results" if message.role == "tool" else "messages"
-        found.append(Item(kind, _label(placed.original), text, tokens, placed.id, placed.dropped))
+        item = Item(kind, _label(placed.original), text, tokens, placed.id, placed.dropped)
+        found += _with_facts_apart(item, placed.facts, reading)
     if prompt.pending:
         rest = reading.measure.tokens - sum(item.tokens for item in found)
-        found.append(Item("messages", "notices for the next message", render_notices(prompt.pending), rest))
+        facts, others = told_facts(prompt.pending), render_notices(n for n in prompt.pending if n.kind != "fact")
+        found += _with_facts_apart(
+            Item("messages", "notices for the next message", facts + others, rest), facts, reading
+        )
     return found
+
+
+def _with_facts_apart(item: Item, facts: str, reading: Reading) -> list[Item]:
+    if not facts:
+        return [item]
+    new = Item("facts", "New facts", facts, reading.told[item.entry])
+    if item.kind == "results":
+        return [replace(item, text=item.text.removesuffix(facts).rstrip("\n"), tokens=item.tokens - new.tokens), new]
+    rest = replace(item, text=item.text.removeprefix(facts).lstrip("\n"), tokens=item.tokens - new.tokens)
+    return [new, rest] if rest.text else [new]
 
 
 def _label(message: Message) -> str:

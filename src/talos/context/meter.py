@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Literal
 
-from talos.context.assemble import UNDERSTOOD, Placed, Prompt, render_notices
+from talos.context.assemble import UNDERSTOOD, Placed, Prompt, render_notices, told_facts
 from talos.context.budget import Budget
 from talos.context.estimate import FRAME, beside_text, estimate, schemas, text_of
 from talos.core.entries import Rewrite
@@ -14,7 +14,6 @@ from talos.core.messages import Frozen, Message, Part, Receipt
 COSTLY = 5_000
 """A preamble is pointed out from this many tokens, or from a quarter of the window."""
 _PRIOR = 3_000
-_ROWS: dict[Kind, str] = {"messages": "Messages", "results": "Tool results"}
 
 
 class Count(Frozen, frozen=True):
@@ -38,6 +37,8 @@ class Reading(Frozen, frozen=True):
     """The whole prompt by our own uncalibrated estimate."""
     factor: float
     """This model's tokens for one of ours."""
+    told: dict[int, int]
+    """The tokens of new facts, by the entry that they ride on; 0 for those that still wait for one."""
 
     @property
     def lasting(self) -> int:
@@ -95,9 +96,16 @@ class Meter:
         for item in fixed:
             name = "Engine and tools" if item.kind == "engine" else item.label
             rows[name, item.kind] = rows.get((name, item.kind), 0) + item.tokens
-        results = sum(size for placed, size in zip(prompt.history, sizes, strict=True) if placed.message.role == "tool")
-        rows[_ROWS["messages"], "messages"] = sum(sizes) + waiting - results
-        rows[_ROWS["results"], "results"] = results
+        told, results = {0: _part(told_facts(prompt.pending), pending, waiting)}, 0
+        for placed, ours, size in zip(prompt.history, raws, sizes, strict=True):
+            if placed.facts:
+                told[placed.id] = _part(placed.facts, ours, size)
+            if placed.message.role == "tool":
+                results += size - told[placed.id] if placed.facts else size
+        if prompt.facts:
+            rows["Facts", "facts"] = rows.get(("Facts", "facts"), 0) + sum(told.values())
+        rows["Messages", "messages"] = sum(sizes) + waiting - results - sum(told.values())
+        rows["Tool results", "results"] = results
         preamble = sum(item.tokens for item in fixed if item.kind not in ("facts", "notes"))
         measure = Measure(
             tokens=tokens,
@@ -113,7 +121,7 @@ class Meter:
             costly=preamble >= min(COSTLY, budget.window // 4),
             counted_at=count.at if count else None,
         )
-        return Reading(measure, tuple(sizes), fixed, raw, factor)
+        return Reading(measure, tuple(sizes), fixed, raw, factor, told)
 
     def fixed(self, prompt: Prompt) -> tuple[Item, ...]:
         """What comes before the history, with uncalibrated sizes."""
@@ -190,6 +198,11 @@ def _calibrate(prompt: Prompt, raws: Sequence[int], overall: float) -> float:
 def _sane(factor: float) -> float:
     """No tokenizer is further from ours than this, so a ratio beyond it has another cause."""
     return min(max(factor, 0.6), 2.0)
+
+
+def _part(text: str, raw: int, tokens: int) -> int:
+    """The share of `tokens` that falls to a text, in something that we estimated at `raw`."""
+    return min(tokens, tokens * estimate(text) // max(raw, 1))
 
 
 def _spread(weights: Sequence[int], total: int) -> list[int]:
