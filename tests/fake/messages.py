@@ -38,11 +38,10 @@ def _read_block(request, turn, block):
             turn.text += "\n\n" * bool(turn.text) + block["text"]
         case "image":
             turn.images += 1
-        case "thinking":
+        case "thinking" | "redacted_thinking":
             require("cache_control" not in block, "thinking.cache_control: Extra inputs are not permitted")
-            require(
-                block["signature"] == seal(request, request.turns), "The block is bound to a different conversation"
-            )
+            sealed = block["signature" if block["type"] == "thinking" else "data"]
+            require(sealed == seal(request, request.turns), "The block is bound to a different conversation")
         case "tool_use":
             require(re.fullmatch(r"[\w-]{1,64}", block["id"], re.ASCII), "tool_use.id: String should match pattern")
             require(isinstance(block["input"], dict), "tool_use.input: Input should be a valid dictionary")

@@ -7,6 +7,7 @@ from talos.core.messages import Attachment, Message, ToolResult, says
 from talos.core.providers import Request
 from talos.core.tools import ToolSpec
 from talos.settings.schema import ProviderSettings, Settings
+from tests.fake.script import Scripted
 
 MODELS = ["compat/fake", "anthropic/fake", "openai/fake", "ollama/fake"]
 READ = ToolSpec(
@@ -44,3 +45,12 @@ def deltas(*deltas, usage=None):
     """The body of a chat-completions stream."""
     events = [{"choices": [{"delta": delta}]} for delta in deltas] + [{"choices": [], "usage": usage}]
     return [f"data: {json.dumps(event)}\n\n".encode() for event in events] + [b"data: [DONE]\n\n"]
+
+
+def guarded(key, page):
+    """A page of the fake that wants that key."""
+    return lambda sent: page if key in str(sent.headers) else Scripted("Invalid API key", status=401)
+
+
+def files_holding(text, folder):
+    return [path for path in folder.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]

@@ -27,6 +27,14 @@ async def test_mistral_gets_short_ids_and_no_stream_options(fake, connect):
     assert "stream_options" not in fake.requests[0].body
 
 
+async def test_mistral_gets_its_thinking_back_with_the_signature(fake, connect):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}], "signature": "signed"}
+    fake.reply(raw=deltas({"content": [thinking]}, {"content": "Yes."}))
+    provider = connect("mistral/fake")
+    await ask(provider, "hi", (await ask(provider)).message, "go on")
+    assert fake.requests[1].messages[2]["content"] == [thinking, {"type": "text", "text": "Yes."}]
+
+
 async def test_deepseek_gets_reasoning_on_every_assistant_message(fake, connect):
     await ask(connect("deepseek/fake"), "go", FOREIGN, *results(FOREIGN))
     assert fake.requests[0].messages[2]["reasoning_content"] == ""

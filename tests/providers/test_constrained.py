@@ -3,14 +3,16 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
-from talos.core.messages import Message, Text, ToolCall, says
-from talos.providers.constrained import Answer, unwrap
-from tests.providers.talk import ask, pieces, results, streamed
+from talos.core.events import ReasoningDelta
+from talos.core.messages import Message, Reasoning, Text, ToolCall, says
+from talos.providers.constrained import ORIGIN, Answer, unwrap
+from tests.providers.talk import READ, ask, pieces, results, streamed
 
-STEP = '{"tool": "read", "arguments": {"path": "a"}}'
+STEP = '{"thought": "Read \\"a\\".", "tool": "read", "arguments": {"path": "a"}}'
 
 
 def choices(sent):
@@ -22,12 +24,13 @@ def choices(sent):
 async def test_a_step_becomes_a_call_and_the_history_needs_no_tool_support(fake, connect, model):
     provider = connect(model, tool_calls="schema")
     fake.reply(STEP)
-    fake.reply(json.dumps({"tool": "done", "answer": 'It says\n"hi".'}))
+    fake.reply(json.dumps({"thought": "", "tool": "done", "answer": 'It says\n"hi".'}))
     first = await pieces(provider)
     message = first[-1].message
     second = await pieces(provider, "hi", message, *results(message), "quickly")
     sent = fake.requests[1]
     assert (streamed(first), message.text, message.calls[0].arguments) == ("", "", '{"path": "a"}')
+    assert streamed(first, ReasoningDelta) == message.reasoning[0].text == 'Read "a".'
     assert streamed(second) == second[-1].message.text == 'It says\n"hi".'
     assert [(turn.role, turn.text) for turn in sent.turns[2:]] == [
         ("assistant", STEP),
@@ -47,18 +50,52 @@ async def test_a_summary_shares_the_prompt_but_can_only_answer(fake, connect):
     assert choices(fake.requests[1]) == ["done"]
 
 
+async def test_an_edit_can_be_chosen_only_once_the_model_has_looked(fake, connect):
+    provider, tools = connect(tool_calls="schema"), (READ, replace(READ, name="edit"))
+    fake.reply(STEP)
+    message = (await ask(provider, tools=tools)).message
+    await ask(provider, "hi", message, *results(message), tools=tools)
+    assert list(map(choices, fake.requests)) == [["read", "done"], ["read", "edit", "done"]]
+    assert fake.requests[1].extends(fake.requests[0])
+
+
 async def test_a_server_that_refuses_tools_gets_the_schema_instead(fake, connect):
     fake.fail(400, "registry.ollama.ai/library/smol:latest does not support tools")
     fake.reply(STEP)
     assert (await ask(connect("ollama/fake"))).message.calls[0].name == "read"
 
 
+async def test_a_thought_is_asked_for_first_and_goes_to_no_model_that_calls_natively(fake, connect):
+    fake.reply(STEP)
+    message = (await ask(connect("ollama/fake", tool_calls="schema"))).message
+    await ask(connect("ollama/fake"), "hi", message, *results(message))
+    assert [next(iter(step["properties"])) for step in fake.requests[0].body["format"]["anyOf"]] == ["thought"] * 2
+    assert "Read \\" not in json.dumps(fake.requests[1].messages)
+
+
 def test_a_reply_that_is_cut_off_or_unconstrained_keeps_what_it_has():
-    assert unwrap(Text('{"tool": "done", "answer": "Half \\u00')) == Text("Half ")
-    assert unwrap(Text("Plain words.")) == Text("Plain words.")
+    assert unwrap(Text('{"tool": "done", "answer": "Half \\u00')) == [Text("Half ")]
+    assert unwrap(Text('{"thought": "Hm')) == [Reasoning("Hm", ORIGIN)]
+    assert unwrap(Text("Plain words.")) == [Text("Plain words.")]
 
 
-@given(st.text(), st.booleans(), st.integers(1, 7))
-def test_an_answer_streams_exactly_wherever_the_deltas_break(text, escaped, size):
-    written, answer = json.dumps({"tool": "done", "answer": text}, ensure_ascii=escaped), Answer()
-    assert "".join(answer.feed(written[start : start + size]) for start in range(0, len(written), size)) == text
+@given(st.text(), st.text(), st.booleans(), st.sampled_from([None, 2]), st.integers(1, 7))
+def test_a_step_streams_exactly_wherever_the_deltas_break(thought, text, escaped, indent, size):
+    written = json.dumps({"thought": thought, "tool": "done", "answer": text}, ensure_ascii=escaped, indent=indent)
+    answer = Answer()
+    lifted = [one for start in range(0, len(written), size) for one in answer.feed(written[start : start + size])]
+    assert (streamed(lifted, ReasoningDelta), streamed(lifted)) == (thought, text)
+
+
+@given(st.text(), st.dictionaries(st.sampled_from(["thought", "tool", "answer"]), st.text() | st.just("done")))
+def test_no_thought_and_no_arguments_are_taken_for_an_answer(thought, arguments):
+    *thoughts, call = unwrap(Text(json.dumps({"thought": thought, "tool": "read", "arguments": arguments})))
+    assert (thoughts, json.loads(call.arguments)) == ([Reasoning(thought, ORIGIN)] * bool(thought), arguments)
+
+
+@given(st.lists(st.sampled_from(["\\", "\\u", "d83d", "\\ude00", "d8zz", "٣٣", "00", '"', "\\n", "\n", "x"])))
+@example(["\\u", "d8zz", "x"])
+@example(["\\u", "٣٣", "00"])
+def test_broken_escapes_end_the_answer_without_an_error(pieces):
+    [said] = unwrap(Text('{"tool": "done", "answer": "So' + "".join(pieces)))
+    assert said.text.encode().startswith(b"So")

@@ -105,11 +105,29 @@ async def test_ollama_is_told_the_very_window_that_is_shown(fake, connect, pages
     assert fake.requests[0].body["options"]["num_ctx"] == provider.info.window == expected
 
 
-async def test_ollama_behind_compat_is_spoken_to_in_its_own_api(fake, connect):
-    listed = {"data": [{"id": "fake:latest", "owned_by": "library"}]}
+@pytest.mark.parametrize("model", ["compat/fake", "openai/fake", "anthropic/fake"])
+@pytest.mark.parametrize("owner", ["library", "bartowski"])
+async def test_ollama_behind_another_protocol_is_spoken_to_in_its_own_api(fake, connect, model, owner):
+    listed = {"data": [{"id": "fake:latest", "owned_by": owner}]}
     fake.pages.update(ollama() | {"/v1/models": listed, "/api/version": {"version": "0.24.0"}})
-    await ask(connect())
-    assert fake.requests[0].path == "/api/chat"
+    await ask(connect(model))
+    await ask(connect(model, dialect={"native_ollama": False}))
+    assert [sent.path == "/api/chat" for sent in fake.requests] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("model", "card", "efforts"),
+    [
+        ("mistral/fake", {"reasoning_efforts": ["high", "none"]}, ("none", "high")),
+        ("openrouter/fake", {"reasoning": {"supported_efforts": ["high", "low", None]}}, ("low", "high")),
+        ("groq/fake", {}, ("none", "low", "medium", "high")),
+    ],
+)
+async def test_only_the_efforts_that_a_model_takes_are_offered(fake, connect, model, card, efforts):
+    fake.pages["/v1/models"] = {"data": [{"id": "fake", **card}]}
+    provider = connect(model, window=9000)
+    await provider.describe()
+    assert provider.efforts == efforts
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,11 @@ import msgspec
 from talos.core.events import ReasoningDelta, TextDelta
 from talos.core.messages import Attachment, Message, Reasoning, Text, ToolCall, Usage
 from talos.core.providers import Request
-from talos.providers import wire
+from talos.providers import compat_models, wire
 from talos.providers.connection import Connection
 from talos.providers.draft import Draft, Json, Said, dig, number
 from talos.providers.endpoint import Endpoint, Traits
-from talos.providers.faults import StreamError
+from talos.providers.faults import Fault, StreamError
 from talos.providers.keys import Key
 
 PATH = "/messages"
@@ -120,6 +120,13 @@ class MessagesDraft(Draft):
                 self.stop = STOPS.get(reason, "end")  # type: ignore[assignment]
             case "message_stop":
                 self.finished = self.closed = True
+            case "message":  # A gateway that does not stream.
+                for index, block in enumerate(event["content"]):
+                    self._blocks[index] = (block, [])
+                    self.show(ReasoningDelta, block.get("thinking", ""))
+                    self.show(TextDelta, block.get("text", ""))
+                self.feed({"type": "message_delta", "delta": event, "usage": event.get("usage")})
+                self.finished = self.closed = True
             case "error":
                 raise StreamError(event)
 
@@ -165,7 +172,14 @@ async def listing(connection: Connection) -> dict[str, Traits]:
 
 
 async def describe(connection: Connection) -> Traits:
-    return _traits(await connection.ask(f"/models/{quote(connection.endpoint.model, safe='')}"))
+    """A local runtime that speaks this protocol tells of its models in the way of the other."""
+    try:
+        traits = _traits(await connection.ask(f"/models/{quote(connection.endpoint.model, safe='')}"))
+    except Fault as fault:
+        if fault.status not in (404, 405):
+            raise
+        traits = Traits()
+    return await compat_models.describe(connection) if traits == Traits() else traits
 
 
 async def count(connection: Connection, traits: Traits, body: Json) -> int | None:

@@ -6,14 +6,13 @@ from talos.core.messages import Attachment, Message, Reasoning
 from talos.core.providers import Request
 from talos.providers import wire
 from talos.providers.compat_draft import ChatDraft
-from talos.providers.compat_models import count, describe, listing
+from talos.providers.compat_models import EFFORTS, count, describe, listing
 from talos.providers.draft import Json, dig
 from talos.providers.endpoint import Endpoint, Traits
 
 __all__ = ["EFFORTS", "PATH", "body", "count", "describe", "draft", "headers", "listing"]
 
 PATH = "/chat/completions"
-EFFORTS: tuple[str, ...] = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 BRIDGE = "(paused to read your message)"
 
 headers = wire.bearer
@@ -107,6 +106,8 @@ def _assistant(endpoint: Endpoint, message: Message) -> Json:
 def _returned(reasoning: Reasoning, text: str, as_parts: bool) -> dict[str, Any]:
     if as_parts:
         thinking = {"type": "thinking", "thinking": [_part(reasoning.text)]}
+        if signature := dig(reasoning.opaque, "signature"):
+            thinking["signature"] = signature
         return {"content": [thinking, _part(text)] if text else [thinking]}
     if details := dig(reasoning.opaque, "details"):
         return {"reasoning_details": details}

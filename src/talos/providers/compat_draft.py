@@ -27,7 +27,8 @@ class ChatDraft(Draft):
         super().__init__(origin)
         self._text: list[str] = []
         self._reasoning: list[str] = []
-        self._field = ""
+        self._opaque: Json = {}
+        """The field that the reasoning came in, or Mistral's signature of it."""
         self._details: list[Json] = []
         self._calls: list[_Call] = []
         self._tag = OPEN
@@ -52,7 +53,7 @@ class ChatDraft(Draft):
         opaque: Json | None
         (self._reasoning if self._tag == CLOSE else self._text).append(self._held)
         if any(self._reasoning) or self._details:
-            opaque = {"details": self._details} if self._details else {"field": self._field} if self._field else None
+            opaque = {"details": self._details} if self._details else self._opaque or None
             # Claude's and OpenAI's reasoning stays bound to its prefix when a router passes it on.
             bound = any(str(detail.get("format")).startswith(("anthropic", "openai")) for detail in self._details)
             parts.append(Reasoning("".join(self._reasoning), self.origin, opaque, bound))
@@ -65,7 +66,7 @@ class ChatDraft(Draft):
     def _delta(self, delta: Json) -> None:
         name = "reasoning_content" if delta.get("reasoning_content") else "reasoning"
         if delta.get(name):
-            self._field = name
+            self._opaque["field"] = name
             self._think(delta[name])
         for detail in delta.get("reasoning_details") or ():
             self._detail(detail)
@@ -74,6 +75,8 @@ class ChatDraft(Draft):
             for part in content:
                 self._think("".join(inner.get("text", "") for inner in part.get("thinking", ())))
                 self._write(part.get("text", ""))
+                if part.get("signature"):
+                    self._opaque["signature"] = part["signature"]
         elif content:
             self._write(content)
         if delta.get("refusal"):

@@ -13,8 +13,9 @@ from talos.providers.endpoint import Traits
 from talos.providers.faults import Fault
 from talos.providers.wire import COUNT_SECONDS
 
+EFFORTS: tuple[str, ...] = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 # The owner that each runtime names for its models.
-RUNTIMES = {"llamacpp": "llamacpp", "vllm": "vllm", "organization_owner": "lmstudio", "library": "ollama"}
+RUNTIMES = {"llamacpp": "llamacpp", "vllm": "vllm", "organization_owner": "lmstudio"}
 WINDOWS = ("context_length", "context_window", "max_context_length", "max_model_len", "meta.n_ctx")
 NOT_FOR_CHAT = r"embed|rerank|whisper|tts|transcribe|moderation|dall-e|realtime|\b(image|imagen|audio|ocr|veo|sora)\b"
 
@@ -26,6 +27,8 @@ async def listing(connection: Connection) -> dict[str, Traits]:
     if any(traits.runtime == "lmstudio" for traits in models.values()):
         with contextlib.suppress(Fault, KeyError):  # Before 0.4 it has no such page.
             models = _lm_studio(await connection.ask("/api/v1/models", root=True))
+    elif models and all(":" in name for name in models) and await _is_ollama(connection):
+        models = dict.fromkeys(models, Traits(runtime="ollama"))
     return {name: traits for name, traits in models.items() if name == connection.endpoint.model or can_chat(name)}
 
 
@@ -40,11 +43,6 @@ async def describe(connection: Connection) -> Traits:
         first = next(iter(models.values()), Traits())
         # llama.cpp serves its one model under any name.
         traits = first if first.runtime == "llamacpp" and len(models) == 1 else Traits(runtime=first.runtime)
-    if traits.runtime == "ollama":
-        try:
-            return traits if dig(await connection.ask("/api/version", root=True), "version") else Traits()
-        except Fault:
-            return Traits()
     if traits.runtime == "llamacpp":
         with contextlib.suppress(Fault):  # A proxy in front may not pass it on.
             return _llama_cpp(
@@ -65,13 +63,23 @@ async def count(connection: Connection, traits: Traits, body: Json) -> int | Non
     return len((await connection.ask("/tokenize", text, root=True, seconds=COUNT_SECONDS))["tokens"])
 
 
+async def _is_ollama(connection: Connection) -> bool:
+    """Its list gives no sign but a tag on each name: a model's owner is whoever published it."""
+    try:
+        return bool(dig(await connection.ask("/api/version", root=True), "version"))
+    except Fault:
+        return False
+
+
 def _traits(card: Json) -> Traits:
     inputs = dig(card, "architecture", "input_modalities")
+    efforts = card.get("reasoning_efforts") or dig(card, "reasoning", "supported_efforts")
     return Traits(
         window=next(filter(None, (number(card, *path.split(".")) for path in WINDOWS)), None),
         max_output=number(card, "max_completion_tokens") or number(card, "top_provider", "max_completion_tokens"),
         vision="image" in inputs if inputs else _flag(card, "capabilities", "vision"),
         runtime=RUNTIMES.get(str(card.get("owned_by")), ""),
+        efforts=tuple(effort for effort in EFFORTS if effort in efforts) if efforts else None,
     )
 
 

@@ -31,7 +31,7 @@ async def choose_model(settings: Settings) -> Choice | None:
     for endpoint in endpoints:
         if endpoint.preset.model and (source := await asyncio.to_thread(key_source, endpoint)):
             why = f"{source} is set" if source in endpoint.key_variables else f"its key is in {source}"
-            return _choice(endpoint, endpoint.preset.model, why)
+            return _choice(endpoint, await _usual_model(endpoint), why)
     if choice := await _first_running([endpoint for endpoint in endpoints if endpoint.own and endpoint not in named]):
         return choice
     if fetched := await asyncio.to_thread(lambda: has_engine() and downloaded()):
@@ -71,6 +71,12 @@ async def models_or_none(endpoint: Endpoint) -> dict[str, Traits] | None:
 def _choice(endpoint: Endpoint, model: str, why: str) -> Choice:
     name = f"{endpoint.provider}/{model}"
     return Choice(name, f"Using {name}, since {why}.")
+
+
+async def _usual_model(endpoint: Endpoint) -> str:
+    """A vendor's variables are often pointed at some other server, which has other models."""
+    served = None if endpoint.needs_key else await models_or_none(endpoint)
+    return next(iter(served)) if served and endpoint.preset.model not in served else endpoint.preset.model
 
 
 async def _first_running(endpoints: list[Endpoint]) -> Choice | None:

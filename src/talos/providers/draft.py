@@ -1,6 +1,7 @@
 """A reply while it streams, in the form that all protocols share."""
 
 import itertools
+import json
 import os
 from abc import ABC, abstractmethod
 from typing import Any, Literal
@@ -49,11 +50,22 @@ class Draft(ABC):
         return [kind(well_formed("".join(text for _, text in run))) for kind, run in runs]
 
 
+def feed(draft: Draft, batch: list[str]) -> None:
+    for data in batch:
+        if data.strip() == "[DONE]":
+            draft.finished = draft.closed = True
+        elif data.strip() and not draft.closed:
+            # Not msgspec, which refuses the half of a surrogate pair that a delta may end in.
+            draft.feed(json.loads(data))
+
+
 def reply_of(parts: list[Said], draft: Draft, request: Request) -> Reply:
     """Drops blank text, and gives each call an id of its own."""
     taken = {part.id for message in request.messages for part in message.parts if isinstance(part, ToolCall)}
     kept: list[Said] = []
     for part in parts:
+        if part.opaque:
+            part = replace(part, opaque=json.loads(_mended(json.dumps(part.opaque, ensure_ascii=False))))
         if isinstance(part, ToolCall):
             id = part.id if part.id and part.id not in taken else os.urandom(5).hex()[:9]
             taken.add(id)

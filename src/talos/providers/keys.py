@@ -63,6 +63,9 @@ def save_key(endpoint: Endpoint, value: str) -> bool:
     _held[_account(endpoint)] = Key(value, "the set-up")
     try:
         keyring.set_password(SERVICE, _account(endpoint), value)
+        # The null backend takes a key without a word, and keeps nothing.
+        if keyring.get_password(SERVICE, _account(endpoint)) != value:
+            return False
         _marker(endpoint).parent.mkdir(parents=True, exist_ok=True)
         _marker(endpoint).touch()
     except Exception:  # Each backend raises its own kinds.

@@ -7,8 +7,7 @@ from talos.core.events import ReasoningDelta, TextDelta
 from talos.core.messages import Attachment, Message, Reasoning, Text, ToolCall, Usage
 from talos.core.providers import Request
 from talos.providers import wire
-from talos.providers.compat import EFFORTS
-from talos.providers.compat_models import describe, listing
+from talos.providers.compat_models import EFFORTS, describe, listing
 from talos.providers.connection import Connection
 from talos.providers.draft import Draft, Json, Said, dig, number
 from talos.providers.endpoint import Endpoint, Traits
@@ -122,6 +121,13 @@ class ResponsesDraft(Draft):
                 self._end(event["response"])
             case "failed":
                 raise StreamError(event["response"].get("error") or {"code": "server_error"})
+            case "" if event.get("object") == "response":  # A gateway that does not stream.
+                for item in event["output"]:
+                    self._done(item)
+                for part in self._parts:
+                    if not isinstance(part, ToolCall):
+                        self.show(TextDelta if isinstance(part, Text) else ReasoningDelta, part.text)
+                self._end(event)
             case "error":
                 raise StreamError(event)
 

@@ -13,6 +13,8 @@ class Dialect(Frozen, frozen=True, forbid_unknown_fields=True):
     max_tokens_field: str = "max_tokens"
     effort_field: str = "reasoning_effort"
     """A dot nests it in an object."""
+    efforts: tuple[str, ...] = ()
+    """Those that it takes, where they are fewer than its protocol's and it does not list them."""
     cache_key_field: str = ""
     stream_options: bool = True
     bridge: bool = True
@@ -27,6 +29,8 @@ class Dialect(Frozen, frozen=True, forbid_unknown_fields=True):
     """The `extra_content` of a call that another model made."""
     cache_marks: str = ""
     """Models whose names start with this cache only up to a mark."""
+    native_ollama: bool = True
+    """An Ollama that is found at the address is spoken to in its own API, whatever the protocol."""
     body: dict[str, Any] = {}  # noqa: RUF012
     headers: dict[str, str] = {}  # noqa: RUF012
 
@@ -120,7 +124,9 @@ PRESETS = {
         key_page="https://console.groq.com/keys",
         model="openai/gpt-oss-120b",
         catalogue="groq",
-        dialect=Dialect(max_tokens_field="max_completion_tokens", bridge=False),
+        dialect=Dialect(
+            max_tokens_field="max_completion_tokens", efforts=("none", "low", "medium", "high"), bridge=False
+        ),
     ),
     "ollama": Preset(
         "Ollama",

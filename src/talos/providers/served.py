@@ -17,7 +17,7 @@ from talos.core.messages import Reasoning, Usage
 from talos.core.providers import ModelInfo, Piece, Request
 from talos.providers import constrained, remedies
 from talos.providers.connection import Connection
-from talos.providers.draft import Draft, Json, reply_of
+from talos.providers.draft import Draft, Json, feed, reply_of
 from talos.providers.endpoint import Endpoint, Traits
 from talos.providers.faults import TRIES, Fault, StreamError, Unreachable
 from talos.providers.keys import Key
@@ -60,7 +60,7 @@ class ServedModel:
     @property
     def efforts(self) -> tuple[str, ...]:
         known = self.profile.traits.efforts
-        return self._wire.EFFORTS if known is None else known
+        return self._connection.endpoint.dialect.efforts or (self._wire.EFFORTS if known is None else known)
 
     @property
     def constrained(self) -> bool:
@@ -154,7 +154,7 @@ class ServedModel:
         with reading(self._connection):
             traits = await self._wire.describe(self._connection)
         endpoint = self._connection.endpoint
-        if traits.runtime == "ollama" and endpoint.protocol == "compat":
+        if traits.runtime == "ollama" and endpoint.protocol != "ollama" and endpoint.dialect.native_ollama:
             # Ollama's /v1 drops the start of a long chat without a word.
             await self._connection.close()
             self._serve_from(replace(endpoint, protocol="ollama", url=endpoint.at("", root=True)))
@@ -199,7 +199,7 @@ class ServedModel:
                         sent = True
                         yield RequestSent()
                     with reading(connection):
-                        _feed(draft, batch)
+                        feed(draft, batch)
                         deltas = answer.deltas(draft.deltas()) if answer else draft.deltas()
                     for delta in deltas:
                         yield delta
@@ -214,7 +214,7 @@ class ServedModel:
         if not draft.finished:
             raise Fault("The reply ended before it was whole", "Check the server's log, and try again.", tries=TRIES)
         with reading(connection):
-            parts = [constrained.unwrap(part) for part in draft.parts()] if answer else draft.parts()
+            parts = [one for part in draft.parts() for one in (constrained.unwrap(part) if answer else [part])]
             reply = reply_of(parts, draft, request)
         # Some servers call a reply complete although it ran into the cap.
         if reply.stop == "end" and reply.usage.output == request.max_tokens:
@@ -236,12 +236,3 @@ class ServedModel:
             f"Try again, or raise {key} under [providers.{endpoint.provider}] in config.toml.",
             tries=2,
         )
-
-
-def _feed(draft: Draft, batch: list[str]) -> None:
-    for data in batch:
-        if data.strip() == "[DONE]":
-            draft.finished = draft.closed = True
-        elif data.strip() and not draft.closed:
-            # Not msgspec, which refuses the half of a surrogate pair that a delta may end in.
-            draft.feed(json.loads(data))

@@ -55,13 +55,17 @@ def keyed_providers(settings: Settings) -> list[KeyedProvider]:
 
 async def connect_key(settings: Settings, provider: str, value: str) -> Connected:
     """A key that the provider refuses is not kept."""
+    if provider == "local":
+        raise TalosError("The embedded model needs no key. `talos models download` fetches it.")
     endpoint, key = provider_endpoint(settings, provider), keys.checked(keys.Key(value, "the set-up"))
     try:
         models = await served_models(endpoint, key)
     except Fault as fault:
         if fault.status in (400, 401, 403):
             raise ProviderError(f"{fault.cause.rstrip('.')}. The key was not saved; copy it again.") from fault
-        raise
+        if fault.status not in (404, 405):
+            raise
+        models = {}  # Some gateways list none.
     return await _connected(endpoint, models, key)
 
 
@@ -136,5 +140,5 @@ async def _connected(endpoint: Endpoint, models: dict[str, Traits], key: keys.Ke
         )
     elif key and source in endpoint.key_variables:
         note = f"The key is saved, but {source} is set, and will be used in its place when talos next starts."
-    offers = await offers_of([(endpoint, models or {endpoint.preset.model: Traits()})])
+    offers = await offers_of([(endpoint, models or {endpoint.preset.model or "NAME": Traits()})])
     return Connected(offers[0].name, tuple(offers), note)

@@ -15,7 +15,7 @@ from talos.core.errors import TalosError
 from talos.providers import keys
 from talos.providers.connect import open_provider
 from talos.providers.discover import choose_model
-from talos.providers.embedded.weights import require_engine, weights
+from talos.providers.embedded.weights import runnable
 from talos.providers.endpoint import Endpoint, model_endpoint
 from talos.providers.faults import Fault
 from talos.providers.survey import served_models
@@ -97,11 +97,7 @@ async def _model(settings: Settings) -> tuple[str, str]:
 
 
 async def _file(endpoint: Endpoint) -> Finding:
-    require_engine()
-    path = weights(endpoint.model).path
-    if not path.exists():
-        return FAILED, f"It is not downloaded. Run `talos models download {endpoint.name}`."
-    return OK, f"Embedded, from {path}"
+    return OK, f"Embedded, from {runnable(endpoint.model)}"
 
 
 async def _server(endpoint: Endpoint) -> Finding:

@@ -56,12 +56,17 @@ def run(args: Namespace) -> int:
 
 def _download(settings: Settings, model: str, agreed: bool) -> int:
     if pending := asyncio.run(setup.pending_download(settings, model)):
-        note(f"{pending.about}\n{pending.size / 1e9:.2f} GB from {pending.source}, to {pending.path}".lstrip())
+        here = f" ({_amount(pending.have)} is here already)" if pending.have else ""
+        note(f"{pending.about}\n{_amount(pending.size)} from {pending.source}, to {pending.path}{here}".lstrip())
         if not (agreed or confirm(f"Download {model}?")):
             raise TalosError("Nothing was downloaded.")
         asyncio.run(setup.download(settings, model, _progress))
     note(f"It is ready: talos --model {model}")
     return 0
+
+
+def _amount(size: int) -> str:
+    return f"{size / 1e9:.2f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
 
 
 def _progress(have: int, size: int) -> None:

@@ -35,7 +35,7 @@ async def inspect(weights: Weights) -> Remote:
         size = response.headers.get("content-length", "")
     if not size.isdecimal():
         raise ProviderError(f"The hub gives no size for {weights.url}. Fetch it yourself, and use local/PATH.")
-    return Remote(int(size), digest[0] if digest else "")
+    return Remote(int(size), weights.sha256 or (digest[0] if digest else ""))
 
 
 async def fetch(weights: Weights, progress: Callable[[int, int], None]) -> None:
@@ -92,7 +92,7 @@ def _finish(weights: Weights, remote: Remote, file: BufferedRandom) -> None:
     file.seek(0)
     if size > remote.size or (remote.sha256 and hashlib.file_digest(file, "sha256").hexdigest() != remote.sha256):
         weights.partial.unlink()
-        raise ProviderError("The download does not match the hub's checksum, and has been removed. Try again.")
+        raise ProviderError("The download does not match its checksum, and has been removed. Try again.")
     weights.partial.replace(weights.path)
 
 

@@ -11,7 +11,9 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from talos.core.errors import ProviderError
-from talos.providers.embedded.weights import NAMED, require_engine, weights
+from talos.core.providers import Request
+from talos.providers.draft import Json
+from talos.providers.embedded.weights import NAMED, runnable
 from talos.providers.endpoint import Endpoint, Traits
 from talos.providers.keys import Key
 from talos.providers.served import ServedModel
@@ -65,6 +67,10 @@ class EmbeddedModel(ServedModel):
         trained = traits.window if traits.window and traits.window < self._window else None
         return replace(traits, trained=trained, tools=named.native_calls if named else traits.tools)
 
+    def _body(self, request: Request) -> Json:
+        # Left to its template, such a model thinks before a summary, for minutes on a CPU.
+        return super()._body(replace(request, effort="none") if self.constrained else request)
+
     async def _start(self) -> None:
         path, log = await asyncio.to_thread(self._files)
         pipe = asyncio.subprocess.PIPE
@@ -91,20 +97,12 @@ class EmbeddedModel(ServedModel):
         self._described = False
 
     def _files(self) -> tuple[Path, BinaryIO]:
-        require_engine()
-        path, name = weights(self._endpoint.model).path, self._endpoint.name
-        if not path.exists():
-            raise ProviderError(
-                f"{name} is not downloaded. Choose it with /model, or run `talos models download {name}`."
-            )
+        path, log = runnable(self._endpoint.model), folder("cache") / "embedded.log"
         try:
-            with path.open("rb") as file:
-                if file.read(4) != b"GGUF":
-                    raise ProviderError(f"{path} is not a GGUF file. Convert the model with llama.cpp, or fetch one.")
-            folder("cache").mkdir(parents=True, exist_ok=True)
-            return path, (folder("cache") / "embedded.log").open("wb")
+            log.parent.mkdir(parents=True, exist_ok=True)
+            return path, log.open("wb")
         except OSError as error:
-            raise ProviderError(f"Could not start {name}: {error}. Check that file's permissions.") from error
+            raise ProviderError(f"Could not write {log}: {error.strerror}. Check its permissions.") from error
 
     async def _stop(self) -> None:
         engine, self._engine = self._engine, None
