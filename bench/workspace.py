@@ -1,4 +1,4 @@
-"""Times the tools through a real chat: the gap after a read, checkpoints, search, and a flood of output.
+"""Times the tools through a real chat: the gap after a read, the map, checkpoints, search and a flood of output.
 
 python -m bench.workspace [--files 100000]
 """
@@ -16,9 +16,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from talos import Chat
+from talos.context.preamble.folder_map import folder_map
 from talos.core.events import Event, Logged, RequestSent, ToolProgress
 from talos.core.messages import Message
 from talos.workspace import snapshots
+from talos.workspace.files import overview
 from talos.workspace.project import find_project
 from tests.fake import FakeServer
 
@@ -90,6 +92,9 @@ async def large(root: Path, server: FakeServer) -> None:
         snapshots.take(project)
 
     project, status = find_project(root), run("git", "status")
+    show(
+        "the folder map", seconds(lambda: folder_map(overview(project), 2_400)), "git ls-files", run("git", "ls-files")
+    )
     show("the first checkpoint", seconds(lambda: snapshots.take(project), 1), "git status", status)
     show("a checkpoint, nothing changed", seconds(lambda: snapshots.take(project)), "git status", status)
     show("a checkpoint, one file changed", seconds(change_and_take), "git status", status)

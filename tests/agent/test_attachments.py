@@ -130,3 +130,12 @@ async def test_a_compacted_attachment_is_named_in_the_notes_and_can_be_recalled(
     assert "prices.txt" in asked.text
     assert "quince" not in asked.text
     assert "a quince costs seven" in recalled.last
+
+
+async def test_a_providers_key_in_an_attachment_reaches_neither_the_model_nor_the_log(start, project, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "provider-key-123")
+    (project / ".env").write_text("PORT=8080\nOPENAI_API_KEY=provider-key-123\n")
+    agent = await start("full")
+    await agent.chat.ask("See @.env")
+    stored = (await agent.chat.chats.export(agent.chat.id, format="jsonl")).read_text()
+    assert "PORT=8080" in agent.sent and "provider-key-123" not in agent.sent + stored

@@ -27,6 +27,20 @@ async def test_context_shows_the_text_that_was_sent_and_the_providers_count(serv
     assert "counted by the provider" in talos("context").stdout
 
 
+async def test_context_shows_what_was_dropped_and_each_requests_size_with_the_compactions(server, open_chat):
+    chat = await open_chat()
+    for number in range(3):
+        await chat.ask(f"Question {number}. " + "Some more words. " * 500)
+    await chat.compact()
+    await chat.ask("The last one")
+    await chat.drop(dropped := chat.items()[-1].entry)
+    shown, _, plot = talos("context", "--show").stdout.partition("==== Not sent")
+    rows = plot.splitlines()[1:]
+    assert [row.split()[0] for row in rows] == [f"{request.tokens:,}" for request in server.of("chat")]
+    assert ["compacted" in row for row in rows] == [False, False, False, True] and "#" * 30 in rows[2]
+    assert f"==== #{dropped} assistant: Done. (dropped)" in shown
+
+
 def test_facts_are_added_edited_removed_and_sent(server):
     talos("facts", "add", "Use tabs")
     talos("facts", "add", "Never", "push [to] main")

@@ -1,3 +1,6 @@
+import os
+import sys
+
 import pytest
 
 from talos.workspace.masking import MASK
@@ -138,3 +141,13 @@ async def test_a_file_is_replaced_only_once_every_page_is_read(agent, project):
     assert (project / "a.txt").read_text() == "line\n" * 30
     await agent.call("read", path="a.txt", offset=8, limit=13)
     assert not (await agent.call("write", path="a.txt", content="new")).error
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="its file system takes no such names")
+async def test_a_name_with_invalid_bytes_or_loose_accents_is_reached_as_the_model_sees_it(agent, project):
+    path = project / os.fsdecode(b"d\xe9j\xe0 vu") / "cafe\u0301.txt"
+    path.parent.mkdir()
+    path.write_text("old")
+    assert not (await agent.call("edit", path="d\ufffdj\ufffd vu/caf\u00e9.txt", old="old", new="new")).error
+    await agent.call("write", path="d\ufffdj\ufffd vu/b.txt", content="b")
+    assert path.read_text() == "new" and path.with_name("b.txt").exists()

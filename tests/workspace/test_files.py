@@ -63,3 +63,10 @@ def test_the_overview_of_a_large_repository_reads_only_its_index(project, git, m
     monkeypatch.setattr(files, "OVERVIEW_LIMIT", 1)
     found = overview(find_project())
     assert found.tracked_only and found.files.paths == ["a", "b"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_outside_git_a_line_that_is_no_regex_does_no_harm_to_the_other_rules(project):
+    (project / ".gitignore").write_text("[z-a]\n[[:alpha:]]\n*.log\n")
+    (project / "a.log").touch()
+    assert list_files(project).paths == [".gitignore"]

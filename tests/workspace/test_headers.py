@@ -50,3 +50,8 @@ def test_no_header_breaks_the_parser(noise):
         assert "SKILL.md" in str(error)
     else:
         assert all(value.isprintable() for value in fields.values())
+
+
+@pytest.mark.parametrize("written", ['"Ship it" means a deploy', "'a' or 'b'"])
+def test_a_description_may_open_with_a_quotation(written):
+    assert split_header(f"---\ndescription: {written}\n---\n", "a")[0] == {"description": written}

@@ -66,6 +66,10 @@ def test_long_and_deep_commands_ask(judge):
     assert judge("(" * 3000 + " ls " + ")" * 3000).decision == judge("ls " * 50_000).decision == "ask"
 
 
+def test_a_runner_of_runners_without_end_gets_no_rule(judge):
+    assert judge("uv run " * 570).rules == ()
+
+
 def test_a_file_named_like_an_option_is_seen_through_a_pattern(judge, project):
     (project / "-delete").touch()
     assert judge("find . -name x -d*").decision == "ask"

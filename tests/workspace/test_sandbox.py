@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from talos.tools.hints import sandbox_hint
 from tests.tools.driver import needs_sandbox
 
 pytestmark = needs_sandbox
@@ -99,3 +100,8 @@ async def test_read_only_lets_no_command_change_the_project(start, project, unsa
     agent = await start("read-only")
     assert (await agent.shell("touch f", unsandboxed=unsandboxed)).error
     assert not (project / "f").exists() and not agent.questions
+
+
+@pytest.mark.parametrize("output", ["ModuleNotFoundError: No module named 'nope'", "FileNotFoundError: a.txt"])
+def test_an_ordinary_error_is_not_blamed_on_the_sandbox(output):
+    assert sandbox_hint("python a.py", output) == "" != sandbox_hint("npm i", "npm error code ENOTFOUND")

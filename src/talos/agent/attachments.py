@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from talos.agent.guard import provider_keys
 from talos.core.errors import TalosError
 from talos.core.messages import Attachment
 from talos.documents.display import one_line
@@ -15,6 +16,7 @@ from talos.documents.files import TooLarge, Unreadable
 from talos.documents.load import load
 from talos.workspace import mentions
 from talos.workspace.completion import Completer, folder_entries
+from talos.workspace.masking import mask
 from talos.workspace.mentions import Found, Mention
 from talos.workspace.secrets import is_secret
 
@@ -145,6 +147,7 @@ class Attachments:
             raise TalosError(f"{name} is an image, and {info.name} cannot see images. Remove it, or change the model.")
         # The model reads the name between quotes, and would take an empty text for an image.
         text = attachment.text if attachment.text or attachment.data else "(empty file)"
+        text = mask(text, provider_keys(self._session.settings))
         return replace(attachment, name=one_line(name).replace('"', "'"), text=text)
 
     def _check_together(self, attachments: Sequence[Attachment]) -> None:

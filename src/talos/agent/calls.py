@@ -23,7 +23,7 @@ from talos.core.errors import TalosError, ToolError
 from talos.core.events import ToolProgress, ToolStarted
 from talos.core.messages import Message, ToolCall, Trace
 from talos.core.tools import Action, Grant, Output, Reads, Runs, Writes
-from talos.documents.display import well_formed
+from talos.documents.display import one_line, well_formed
 from talos.tools.shell import MAX_TIMEOUT
 from talos.workspace.masking import mask
 from talos.workspace.policy import Verdict
@@ -37,6 +37,7 @@ T = TypeVar("T")
 
 MAX_TOGETHER = 8
 MAX_SHOWN_FILES = 20
+MAX_SHOWN_ARGUMENTS = 80
 
 
 class _Interrupted(ToolError):
@@ -132,7 +133,7 @@ class Calls:
                 await self._session.visit(action.effect.path)
         except Exception as error:
             batch.declined |= isinstance(error, Declined)
-            output = _failure(error, action)
+            output = _failure(error, action.subject if action else one_line(call.arguments[:MAX_SHOWN_ARGUMENTS]))
         secrets = self._guard.secrets(approved=verdict.secret and not (action and isinstance(action.effect, Writes)))
         return Message("tool", (await result(self._session, call, output, secrets),))
 
@@ -188,16 +189,16 @@ class Calls:
             await asyncio.to_thread(self._guard.look, deep=True)
             output = await batch.stoppable(run(), "The user interrupted it.")
         except TalosError as error:
-            output = _failure(error, None)
+            output = _failure(error, command)
         done = await result(
             self._session, call, replace(output, trace=Trace("command", command)), self._guard.secrets()
         )
         await self._session.append(Notice("shell", done.text, done.trace.subject))
 
 
-def _failure(error: Exception, action: Action | None) -> Output:
+def _failure(error: Exception, subject: str) -> Output:
     """Even a fault in a tool must leave its call with a result, or the chat could not go on."""
     outcome = "denied" if isinstance(error, Denied) else "interrupted" if isinstance(error, _Interrupted) else "failed"
     cause = f"{error.strerror}: {error.filename}" if isinstance(error, OSError) and error.filename else repr(error)
     text = str(error) if isinstance(error, TalosError) else f"The call failed. {cause}"
-    return Output(text, Trace("other", action.subject if action else "", outcome), error=True)
+    return Output(text, Trace("other", subject, outcome), error=True)

@@ -8,9 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from talos.core.tools import Effect, Runs
+from talos.core.errors import ToolError
+from talos.core.tools import Effect, Harmless, Runs
 from talos.documents.files import path_in
 from talos.providers.keys import in_use
+from talos.settings.schema import Settings
 from talos.workspace import rules, sandbox
 from talos.workspace.environment import key_variables
 from talos.workspace.masking import environment_values
@@ -23,6 +25,10 @@ if TYPE_CHECKING:
 
 SHORTEST_KEY = 8
 """Local servers take placeholders such as "ollama" for a key, and those must stay readable."""
+
+
+def provider_keys(settings: Settings) -> set[str]:
+    return {key for key in (*key_variables(settings).values(), *in_use()) if len(key) >= SHORTEST_KEY}
 
 
 class Guard:
@@ -39,8 +45,7 @@ class Guard:
     def look(self, *, deep: bool) -> None:
         """Finds the secrets anew. Only a command can reach all over the project, so only it needs `deep`."""
         self._survey.refresh(deep=deep)
-        keys = (*key_variables(self._session.settings).values(), *in_use())
-        self._keys = {key for key in keys if len(key) >= SHORTEST_KEY}
+        self._keys = provider_keys(self._session.settings)
         # A secret stays one when its file is moved or deleted.
         self._values = self._values.union(self._keys, environment_values(os.environ), *self._survey.secrets.values())
         self.stale = False
@@ -51,6 +56,11 @@ class Guard:
 
     def judge(self, effect: Effect) -> Verdict:
         session, runs = self._session, isinstance(effect, Runs)
+        # A write would make the folder again, and the work would go on in an empty one.
+        if not isinstance(effect, Harmless) and not session.project.root.is_dir():
+            raise ToolError(
+                f"{session.project.root} was moved or deleted. Ask the user to start talos where it is now."
+            )
         if runs or self.stale:
             self.look(deep=runs)
         root, boxed = session.project.root, runs and session.permission != "full" and sandbox.available()

@@ -147,11 +147,16 @@ def in_context(connection: Connection, chat: int, last: int) -> list[Entry]:
 
 def descends(connection: Connection, chat: int, last: int, ancestor: int) -> bool:
     """Whether `ancestor` is still part of the chat that ends with `last`, or was rewound."""
+    return nearest(connection, chat, last, ancestor) == ancestor
+
+
+def nearest(connection: Connection, chat: int, last: int, wanted: int) -> int:
+    """Entry `wanted` of the chat that ends with `last` or, if that was rewound, the last one before it that stands."""
     query = "SELECT id, parent FROM entries WHERE chat = ? AND id > ? AND parent != id - 1 ORDER BY id DESC"
-    for id, parent in connection.execute(query, (chat, ancestor)).fetchall():
+    for id, parent in connection.execute(query, (chat, wanted)).fetchall():
         if id <= last:
             last = parent
-    return ancestor <= last
+    return min(last, wanted)
 
 
 def put_blob(connection: Connection, chat: int, text: str) -> str:

@@ -1,7 +1,6 @@
 """A command's output, held in bounded memory and shown at a bounded rate."""
 
 import asyncio
-from collections import deque
 from collections.abc import Callable
 
 from talos.documents.display import safe
@@ -19,8 +18,7 @@ class Capture:
         self.show = show
         self._half = limit // 2
         self._head = bytearray()
-        self._tail: deque[bytes] = deque()
-        self._tail_size = 0
+        self._tail = bytearray()
         self._lost = 0
         self._unshown = b""
         self._timer: asyncio.TimerHandle | None = None
@@ -31,13 +29,10 @@ class Capture:
             self._timer = self._timer or asyncio.get_running_loop().call_later(SHOW_SECONDS, self._flush)
         room = self._half - len(self._head)
         self._head += data[:room]
-        if rest := data[room:]:
-            self._tail.append(rest)
-            self._tail_size += len(rest)
-            while self._tail_size - len(self._tail[0]) >= self._half:
-                dropped = len(self._tail.popleft())
-                self._tail_size -= dropped
-                self._lost += dropped
+        self._tail += data[room:]
+        excess = max(len(self._tail) - self._half, 0)
+        del self._tail[:excess]
+        self._lost += excess
 
     def hush(self) -> None:
         """Shows what is waiting, and then no more."""
@@ -49,9 +44,9 @@ class Capture:
     async def take(self) -> str:
         """What has come since the last call, without colours and other control codes."""
         gap = f"\n[{self._lost:,} bytes were not kept]\n".encode() if self._lost else b""
-        pieces: list[bytes | bytearray] = [self._head, gap, *self._tail]
-        self._head, self._tail, self._tail_size, self._lost = bytearray(), deque(), 0, 0
-        return await asyncio.to_thread(_text, pieces)
+        head, tail = self._head, self._tail
+        self._head, self._tail, self._lost = bytearray(), bytearray(), 0
+        return await asyncio.to_thread(_text, head, gap, tail)
 
     def _flush(self, *, whole: bool = False) -> None:
         """Whole lines where there are any, so that no character, escape code or secret is cut in two."""
@@ -63,11 +58,13 @@ class Capture:
             self.show(safe(shown.decode(errors="replace")))
 
 
-def _text(pieces: list[bytes | bytearray]) -> str:
-    data = b"".join(pieces)
-    pieces.clear()
-    text = data.decode(errors="replace")
-    del data
+def _text(head: bytearray, gap: bytes, tail: bytearray) -> str:
+    """Empties both as it goes, since each copy can be tens of megabytes."""
+    head += gap
+    head += tail
+    tail.clear()
+    text = head.decode(errors="replace")
+    head.clear()
     return piecewise(safe, text)
 
 

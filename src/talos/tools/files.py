@@ -5,6 +5,7 @@ import difflib
 import hashlib
 import os
 import threading
+import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -16,10 +17,15 @@ from talos.core.tools import Action, Grant, Output, Reads, Writes
 from talos.documents.display import well_formed
 from talos.documents.files import Unreadable, path_in, read_bytes, write_atomically
 from talos.documents.text import decode
+from talos.workspace.completion import folder_entries
 from talos.workspace.diffs import unified
 from talos.workspace.masking import MASK
+from talos.workspace.mentions import MAX_PATH
 from talos.workspace.project import Project
 from talos.workspace.sandbox import Sandbox
+
+MAX_NAME = 255
+"""In bytes, as file systems have it."""
 
 
 class Target(NamedTuple):
@@ -60,13 +66,21 @@ class Files:
         self._lock = threading.Lock()
 
     def target(self, text: str, *, creates: bool = False) -> Target:
-        if not text.strip() or "\0" in text or len(text) > 4096:
-            raise ToolError("`path` must be the path of a file, such as src/main.py.")
+        if (
+            not text.strip()
+            or "\0" in text
+            or len(text) > MAX_PATH
+            or max(map(len, text.encode().split(b"/"))) > MAX_NAME
+        ):
+            raise ToolError(
+                f"`path` must be the path of a file, such as src/main.py, in up to {MAX_PATH:,} characters."
+            )
         root, cwd = self.project.root, self.project.cwd
-        named = self._sandbox.locate(path_in(cwd, text))
+        named = self._sandbox.locate(_as_stored(path_in(cwd, text)))
         # The map and the notes give paths from the root, which need not be the working folder.
         if cwd != root and not os.path.lexists(named.parent if creates else named):
-            named = root / text if os.path.lexists((root / text).parent if creates else root / text) else named
+            other = _as_stored(root / text)
+            named = other if os.path.lexists(other.parent if creates else other) else named
         path = Path(os.path.realpath(named))
         name = well_formed(str(path.relative_to(root) if path.is_relative_to(root) else path))
         return Target(path, None if path == Path(os.path.normpath(named)) else named, name)
@@ -140,6 +154,22 @@ def similar(target: Target) -> str:
             found = ", ".join(str(Path(target.name).with_name(names[each])) for each in close)
             return f" Did you mean {found}?" if found else " Find it with search(glob=...)."
     return ""
+
+
+def _as_stored(path: Path) -> Path:
+    """The model sees U+FFFD for a name's invalid bytes, and may compose accents otherwise than the disk has them."""
+    if str(path).isascii() or os.path.lexists(path):
+        return path
+    found = Path()
+    for name in path.parts:
+        names = [] if name.isascii() else [each.rstrip("/") for each in folder_entries(found)]
+        alike = [each for each in names if _as_seen(each) == _as_seen(name)]
+        found /= alike[0] if len(alike) == 1 and not os.path.lexists(found / name) else name
+    return found
+
+
+def _as_seen(name: str) -> str:
+    return unicodedata.normalize("NFC", well_formed(name))
 
 
 def _failing(target: Target, error: TalosError) -> Action:

@@ -11,7 +11,7 @@ _SIGNS = (
         "The sandbox lets commands write only to /tmp and, unless the permission is read-only, to the project.",
     ),
     (
-        r"not resolve|name resolution|name or service not known|getaddrinfo|eai_again|enotfound|enetunreach|dns error"
+        r"not resolve|name resolution|name or service not known|getaddrinfo|eai_again|\benotfound|enetunreach|dns error"
         r"|network is unreachable|connection refused|econnrefused|(?:failed|unable|n[o']t) (?:to )?connect|dial tcp"
         r"|unknownhost|no such host|failed to (?:establish|fetch|download)|docker\.sock",
         "The sandbox has no network, and reaches no server or socket on this machine.",

@@ -12,7 +12,7 @@ from talos.documents.text import decode
 from talos.tools.arguments import parse, spec
 from talos.tools.files import Files, Target, similar
 from talos.tools.wording import counted
-from talos.workspace.files import list_files
+from talos.workspace.files import list_files, patterns
 from talos.workspace.grep import BadPattern, grep, grep_text
 from talos.workspace.project import Project
 
@@ -107,10 +107,9 @@ def _names(folder: Path, project: Project, globs: list[str]) -> list[str]:
     from pathspec import PathSpec
 
     everything = ["*"] * all(glob.startswith("!") for glob in globs)
-    try:
-        wanted = PathSpec.from_lines("gitignore", everything + sorted(globs, key=lambda glob: glob.startswith("!")))
-    except ValueError as error:
-        raise ToolError(f"`glob` is not valid: {error}.") from error
+    wanted = PathSpec(patterns(everything + sorted(globs, key=lambda glob: glob.startswith("!"))))
+    if len(wanted) < len(everything + globs):
+        raise ToolError("`glob` is not valid. Write one such as *.py or src/**/*.{ts,tsx}.")
     return [path for path in paths if wanted.match_file(path)]
 
 

@@ -1,13 +1,15 @@
 """A folder's files by the ignore rules, in and outside git. Everything here blocks."""
 
 import os
+import re
+import warnings
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from talos.core.errors import TalosError
 from talos.documents.text import read_text
@@ -17,6 +19,7 @@ from talos.workspace.project import Project, find_project
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern as Pattern
 
 LIMIT = 200_000
 OVERVIEW_LIMIT = 10_000
@@ -126,15 +129,26 @@ def _entries(folder: str) -> Generator[tuple[str, bool], None, None]:
                 yield entry.name, is_folder
 
 
+def patterns(lines: Iterable[str]) -> list["Pattern"]:
+    """Lines as in a .gitignore. Like git, it passes over one that is no pattern."""
+    from pathspec import GitIgnoreSpec
+
+    # `re` warns of some character classes, and Python would print that over the screen.
+    warnings.filterwarnings("ignore", category=FutureWarning, module="pathspec")
+    found: list[Pattern] = []
+    for line in lines:
+        with suppress(ValueError, re.error):
+            found += GitIgnoreSpec.from_lines([line], backend="simple").patterns
+    return found
+
+
 def _read_rules(top: Path, prefix: str) -> _Rules:
     from pathspec import GitIgnoreSpec
 
-    patterns: list[Any] = []
+    text = ""
     with suppress(TalosError):
-        for line in read_text(top / prefix / ".gitignore", IGNORE_FILE_BYTES).split("\n"):
-            with suppress(ValueError):  # git too passes over a line that is no pattern
-                patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
-    return ((len(prefix), GitIgnoreSpec(patterns)),)
+        text = read_text(top / prefix / ".gitignore", IGNORE_FILE_BYTES)
+    return ((len(prefix), GitIgnoreSpec(patterns(text.split("\n")))),)
 
 
 def _ignored(path: str, rules: _Rules) -> bool:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-MAX_LENGTH = 10_000
+MAX_LENGTH = 4_000
+"""The grammar takes seconds to recover from some errors in a longer line."""
 MAX_DEPTH = 100
 
 _GROUPS = ("program", "list", "pipeline", "subshell", "negated_command", "redirected_statement")

@@ -10,6 +10,8 @@ MAX_HEADER = 20_000
 _OPENING = re.compile(r"\s*+^---[ \t]*+\n", re.MULTILINE)
 _CLOSING = re.compile(r"^---[ \t]*+$", re.MULTILINE)
 _FIELD = re.compile(r"""^["']?([\w-]++)["']?[ \t]*+:(.*+(?:\n(?:[ \t].*+)?+$)*+)""", re.MULTILINE)
+_OPENS_WITH_QUOTATION = re.compile(r"""\s*+(?:"(?:[^"\\]|\\(?s:.))*+"|'(?:[^']|'')*+')\s*+[^#\s]""")
+"""As in `"Ship it" means a deploy`, which is plain text to its author and an error to YAML."""
 _READ = ("name", "description", "argument-hint", "disable-model-invocation", "user-invocable")
 
 
@@ -30,7 +32,7 @@ def split_header(text: str, name: str) -> tuple[dict[str, str], str]:
 
 
 def _scalar(value: str, key: str, name: str) -> str:
-    if value.lstrip().startswith(("'", '"', "|", ">")):
+    if value.lstrip().startswith(("'", '"', "|", ">")) and not _OPENS_WITH_QUOTATION.match(value):
         import yaml
 
         try:

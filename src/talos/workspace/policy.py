@@ -72,7 +72,7 @@ class Policy:
             wide = self.root.is_relative_to(folder) or Path.home().is_relative_to(folder)
             why, subject = f"{name} is outside the project.", path if wide else folder
         elif writes and self.permission == "ask":
-            why, subject = "The permission is ask.", self.root
+            why, subject = "With the permission ask, each change needs approval.", self.root
         else:
             return Verdict()
         kind: Literal["read", "write"] = "write" if writes else "read"

@@ -25,6 +25,7 @@ _HAS_SUBCOMMANDS = re.compile(
     r"git|gh|npm|npx|pnpm|yarn|bunx?|deno|node|uvx?|pip[\d.x]*|python[\d.]*|poetry|pdm|hatch|cargo|go|docker|podman"
     r"|kubectl|helm|terraform|aws|gcloud|az|make|just|bundle|mvnw?|gradlew?|dotnet|apt(-get)?|brew|systemctl"
 )
+_LONGEST_LEAD = 9
 _RUNS_NEXT = ("run", "exec", "x", "dlx", "-m", "compose")
 
 
@@ -71,7 +72,7 @@ def lead(words: Sequence[Word]) -> str:
     if len(words) < length or not re.fullmatch(r"\w[\w:./@-]*", last := words[length - 1].text):
         return ""
     if nested and _HAS_SUBCOMMANDS.fullmatch(last):
-        return (rest := lead(words[2:])) and f"{spelled(words[:2])} {rest}"
+        return (rest := lead(words[2:_LONGEST_LEAD])) and f"{spelled(words[:2])} {rest}"
     return "" if nested and _TOO_BROAD.fullmatch(last) else spelled(words[:length])
 
 

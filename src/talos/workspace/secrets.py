@@ -34,7 +34,7 @@ SUSPECT = re.compile(f"(?P<always>{_ALWAYS})|{_PERHAPS}", re.IGNORECASE)
 TEMPLATE = re.compile(r"(^|[._-])(example|sample|template|tmpl|dist|defaults|schema)($|[._-])", re.IGNORECASE)
 
 _SOURCE = (".py", ".js", ".mjs", ".cjs", ".ts", ".md")
-_TELLING = re.compile(r"PRIVATE KEY|(?i:auth|token|secret|password|_key)\w*[ \t]*[=:]|\A\s*[\w+/=-]{16,}\s*\Z")
+_TELLING = re.compile(r"PRIVATE KEY|(?i:auth|token|secret|password|_key)\w{0,60}+[ \t]*+[=:]|\A\s*[\w+/=-]{16,}\s*\Z")
 _PRIVATE = re.compile(r"/proc/.*/(environ|mem)")
 
 

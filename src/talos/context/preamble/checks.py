@@ -25,7 +25,7 @@ _PYTHON_LINTERS = {
     "flake8": (r"^\[flake8\]", ".flake8"),
     "mypy .": (r"^\[(tool\.)?mypy\]", "mypy.ini", ".mypy.ini"),
 }
-_MYPY_FILES = r"mypy\](?:\n(?!\[).*){0,50}?\n(files|packages) *="
+_MYPY_FILES = r"(?m)^\[(?:tool\.)?mypy\](?:\n(?!\[).*){0,50}?\n(files|packages) *="
 
 
 class _Folder:
