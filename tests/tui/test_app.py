@@ -165,9 +165,9 @@ async def test_esc_ends_a_stream_that_has_stalled_and_keeps_what_came(server, tu
     server.reply("So far so good", pause=threading.Event())
     async with tui() as user:
         await user.send("go")
-        await user.see("So far")
+        await user.see("So far", "reads it at its next step")
         await user.press("escape")
-        await user.see("Interrupted", "So far")
+        await user.see("Interrupted", "So far", "Ask, @ to attach")
         await user.gone("Esc interrupt")
 
 

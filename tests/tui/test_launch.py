@@ -164,3 +164,15 @@ def test_the_window_is_named_while_talos_runs_and_ctrl_l_paints_it_anew(launch):
     terminal.type("\x11")
     assert terminal.end() == 0
     assert b"\x1b[23;2t" in terminal.output
+
+
+def test_ctrl_z_gives_the_terminal_back_and_fg_paints_the_screen_again(launch):
+    terminal = launch()
+    terminal.see("every key")
+    terminal.type("\x1a")
+    terminal.until(lambda: os.waitpid(terminal.process.pid, os.WUNTRACED | os.WNOHANG)[0])
+    assert termios.tcgetattr(terminal.slave) == terminal.modes
+    terminal.see("\x1b[?1049l")
+    terminal.output = b""
+    terminal.process.send_signal(signal.SIGCONT)
+    terminal.see("every key")

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from textual.screen import Screen
 
     from talos.agent.chat import Chat
+    from talos.core.events import Level
     from talos.tui.activity import Activity
     from talos.tui.composer.composer import Composer
     from talos.tui.panel.panel import Panel
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from talos.tui.transcript.view import Transcript
 
 Group = Literal["Context", "Chats", "Model", "Files", "Knowledge", "Message", "Transcript", "App", "Custom"]
-Level = Literal["info", "warning", "error"]
 Result = TypeVar("Result")
 
 

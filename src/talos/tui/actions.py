@@ -37,13 +37,16 @@ def _stop_work(host: Host) -> bool:
 
 
 class Interrupt:
-    """Esc. With nothing to stop, twice in a row goes back to an earlier message."""
+    """Esc. It first lets go of a picked item. With nothing to stop, twice in a row goes back to an earlier message."""
 
     _last = 0.0
 
     def __call__(self, host: Host, _: str) -> None:
         host.app.screen.clear_selection()
         host.focus_composer()
+        if host.transcript.picked:
+            host.transcript.follow()
+            return
         if _stop_work(host) or not host.composer.empty:
             return
         if monotonic() - self._last < DOUBLE_PRESS and host.ready and host.chat.id is not None:

@@ -34,6 +34,8 @@ class Activity(Widget):
     def handle(self, event: events.Event) -> None:
         self.working.handle(event)
         self._queue.handle(event)
+        if isinstance(event, events.TurnStarted | events.TurnEnded):
+            self._host.composer.field.invite(working=self._host.chat.busy)
         match event:
             case events.Asked(question=question):
                 self._questions.append(question)
@@ -74,6 +76,6 @@ class Activity(Widget):
 
             self.approval = Approval(question)
             self.mount(self.approval)
-        self.working.display = not question
+        self.working.stand_aside(bool(question))
         for neighbour in (self._queue, self._host.composer.field):
             neighbour.set_class(bool(question), "-asked")

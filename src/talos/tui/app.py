@@ -60,6 +60,8 @@ class Talos(App[None], inherit_bindings=False):
     def on_ready(self) -> None:
         self._end_batch()
         self.main.call_later(self.main.begin)
+        # After Ctrl+Z and fg the terminal is blank, which Textual does not know.
+        self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh())
 
     def use_theme(self, name: str | None) -> None:
         theme = load_theme(name or DEFAULT)

@@ -1,4 +1,4 @@
-"""The main screen. It lays out the widgets, routes events and keys to them, and is the `Host` of every action."""
+"""The main screen. It lays out the widgets, routes keys to them, and is the `Host` of every action."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from talos.core.errors import TalosError
-from talos.tui.action import Action, Level, Result
+from talos.tui.action import Action, Result
 from talos.tui.actions import ACTIONS
 from talos.tui.composer.composer import Composer
 from talos.tui.compositor import SparingCompositor
@@ -24,7 +24,7 @@ from talos.tui.registry import Registry
 
 if TYPE_CHECKING:
     from talos.agent.chat import Chat
-    from talos.core.events import Event
+    from talos.core.events import Level
     from talos.tui.activity import Activity
     from talos.tui.app import Talos
     from talos.tui.panel.panel import Panel
@@ -81,7 +81,7 @@ class ChatScreen(Screen[None], inherit_bindings=False):
         from talos.tui.transcript.view import Transcript
 
         self.transcript, self.panel, self.activity = Transcript(), Panel(self), Activity(self)
-        self.relay = Relay(self.app, self._handle)
+        self.relay = Relay(self)
         self.panel.display = self._beside
         self._gap.display = False
         await asyncio.gather(
@@ -89,13 +89,6 @@ class ChatScreen(Screen[None], inherit_bindings=False):
             self.composer.mount(self.composer.chips)(),
             self._body.mount(self.panel)(),
         )
-
-    def _handle(self, event: Event) -> None:
-        self.transcript.handle(event)
-        self.panel.handle(event)
-        self.activity.handle(event)
-        if type(event).__name__ in ("Measured", "TurnEnded"):
-            self.show_state()
 
     async def take(self, event: events.Key | events.Paste) -> bool:
         """Whether the composer or the approval prompt used it. They get keys first-hand, and so in order."""

@@ -6,11 +6,14 @@ import os
 import shutil
 import subprocess
 from collections.abc import Callable
+from io import BytesIO
 from pathlib import Path
 
 from talos.core.errors import TalosError
 from talos.documents.display import well_formed
+from talos.documents.files import write_atomically
 from talos.settings.folders import folder
+from talos.tools.wording import counted
 
 # Each with the variable without which it has no desktop to talk to.
 PROGRAMS = (
@@ -27,7 +30,7 @@ async def copy(text: str, write: Callable[[str], None]) -> str:
     """Returns what to tell the user. It says "Copied" only where a program confirmed it, which no terminal does."""
     data = well_formed(text).encode()
     lines = len(text.splitlines())
-    amount = f"{lines:,} lines" if lines > 1 else f"{len(text):,} character{'s' * (len(text) != 1)}"
+    amount = counted(lines, "line") if lines > 1 else counted(len(text), "character")
     if not (os.environ.get("SSH_CONNECTION") or os.environ.get("SSH_TTY")):
         for variable, command in PROGRAMS:
             if variable in os.environ and await asyncio.to_thread(_feed, command, data):
@@ -56,10 +59,6 @@ def save_image() -> Path:
         ) from None
     if not isinstance(image, Image.Image):
         raise TalosError("The clipboard holds no image. To paste text, use your terminal's own key.")
-    from io import BytesIO
-
-    from talos.documents.files import write_atomically
-
     image.save(png := BytesIO(), "PNG")
     write_atomically(path := folder("cache") / "clipboard.png", png.getvalue(), 0o600)
     return path

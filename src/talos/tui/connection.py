@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from talos.core.errors import TalosError
@@ -94,17 +93,16 @@ class Connection:
             await chat.warm()
 
     async def _find_commands(self, chat: Chat) -> None:
-        self._screen.registry.set_custom(
-            # An argument that is not in brackets would be required, and only the command's text knows if it is.
-            Action(name, description, partial(_run_custom, name), "Custom", (), f"[{hint.strip('[]')}]" if hint else "")
-            for name, description, hint in (
-                (command.name, command.description, command.hint) for command in await chat.extensions.commands()
-            )
-        )
+        commands = await chat.extensions.commands()
+        self._screen.registry.set_custom(_custom(each.name, each.description, each.hint) for each in commands)
 
 
-async def _run_custom(name: str, host: Host, argument: str) -> None:
-    await host.composer.sender.send(f"/{name} {argument}", [], custom=True)
+def _custom(name: str, description: str, hint: str) -> Action:
+    async def run(host: Host, argument: str) -> None:
+        await host.composer.sender.send(f"/{name} {argument}", [], custom=True)
+
+    # An argument that is not in brackets would be required, and only the command's text knows if it is.
+    return Action(name, description, run, "Custom", argument=hint and f"[{hint.strip('[]')}]")
 
 
 async def _carry_over(old: Chat, new: Chat, *, fresh: bool) -> None:

@@ -14,8 +14,6 @@ SWITCH_SECONDS = 0.0005
 
 def run(options: dict[str, Any], prompt: str, attach: list[str]) -> int:
     """`options` are those of `Chat.open`. Returns the exit code."""
-    # Starting up makes many objects and frees few, so collecting during it is wasted.
-    gc.disable()
     sys.setswitchinterval(SWITCH_SECONDS)
     terminal = sys.stdin.fileno()
     modes = termios.tcgetattr(terminal)
@@ -46,5 +44,6 @@ def _hold_keys(terminal: int) -> None:
 
 
 def _collect_again() -> None:
+    """The collector has been off since `main` began, and need never look at what starting up made."""
     gc.freeze()
     gc.enable()

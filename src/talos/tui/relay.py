@@ -1,11 +1,12 @@
 """Hands a chat's events to the widgets, but never while a request is about to leave."""
 
 import asyncio
-from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from textual.app import App
+from talos.core.events import Asked, Event, Logged, Measured, TurnEnded, TurnStarted
 
-from talos.core.events import Asked, Event, Logged, TurnEnded, TurnStarted
+if TYPE_CHECKING:
+    from talos.tui.chat_screen import ChatScreen
 
 HOLD_SECONDS = 0.02
 """Long enough for a request to leave, also after a quick tool, and too short to see."""
@@ -15,8 +16,8 @@ class Relay:
     """Drawing takes a few milliseconds of the loop that also builds the request, and the model's answer takes
     hundreds. So what leads up to a request is drawn a moment later, all in one frame."""
 
-    def __init__(self, app: App[None], deliver: Callable[[Event], None]) -> None:
-        self._app, self._deliver = app, deliver
+    def __init__(self, screen: "ChatScreen") -> None:
+        self._screen, self._app = screen, screen.app
         self._held: list[Event] = []
         self._deadline: asyncio.TimerHandle | None = None
         self._released = asyncio.Event()
@@ -52,3 +53,11 @@ class Relay:
         except Exception as error:
             # The caller is the agent or a timer, and neither would bring a widget's fault to light.
             self._app._handle_exception(error)
+
+    def _deliver(self, event: Event) -> None:
+        screen = self._screen
+        screen.transcript.handle(event)
+        screen.panel.handle(event)
+        screen.activity.handle(event)
+        if isinstance(event, Measured | TurnEnded):
+            screen.show_state()

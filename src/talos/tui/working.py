@@ -12,6 +12,7 @@ from talos.core import events
 from talos.core.entries import Entry
 from talos.core.messages import Message
 from talos.documents.display import one_line
+from talos.tools.wording import counted
 from talos.tui.action import host_of
 from talos.tui.lines import TextLine, hint, spaced, spread
 
@@ -64,7 +65,7 @@ class WorkingLine(TextLine):
                 self._turning, self._retry = False, None
                 self._doing = f"Worked for {duration(took)}" if took >= WORTH_TELLING else ""
             case events.CompactionStarted(messages=count):
-                self._compaction, self._progress = f"Compacting {count:,} message{'s' * (count != 1)}", ""
+                self._compaction, self._progress = f"Compacting {counted(count, 'message')}", ""
             case events.CompactionProgress(text=text):
                 self._progress = one_line(text)
             case events.Compacted() | events.CompactionStopped():
@@ -87,6 +88,12 @@ class WorkingLine(TextLine):
     def reset(self) -> None:
         self._turning, self._retry, self._doing, self._compaction = False, None, "", ""
         self.update()
+
+    def stand_aside(self, aside: bool) -> None:
+        """For a question, which may wait for hours and should cost nothing meanwhile."""
+        self.display = not aside
+        if self._clock:
+            (self._clock.pause if aside else self._clock.resume)()
 
     def on_resize(self) -> None:
         self.update()

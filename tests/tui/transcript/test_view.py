@@ -224,3 +224,20 @@ async def test_a_failed_command_shows_what_it_printed_and_not_the_notes_for_the_
         await user.ask("go")
         await user.see("exit 3, ", "│ 101", "│ 106")
         assert "[exit 3]" not in user.text
+
+
+async def test_the_users_own_command_shows_all_that_it_printed_and_whether_it_failed(server, tui):
+    async with tui() as user:
+        await user.send("!echo rows = []; echo after")
+        await user.see("▸ ! echo", "│ rows = []", "│ after")
+        await user.send("!exit 4")
+        await user.until(lambda: re.search(r"✗ ! exit 4 +exit 4", user.text))
+
+
+async def test_a_picked_item_says_what_can_be_done_with_it_and_esc_lets_go_of_it(server, tui):
+    async with tui() as user:
+        await user.ask("go")
+        await user.press("f7")
+        await user.see("▌  Done.", "Alt+C copies it")
+        await user.press("escape")
+        await user.gone("▌  Done.")

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 
 from rich.cells import cell_len
 
+from talos.core.events import Level
 from talos.core.messages import Attachment, Message
 from talos.documents.display import one_line
-from talos.tui.action import Level
+from talos.tools.wording import counted
 from talos.tui.transcript.markdown import Markdown
 from talos.tui.transcript.rows import BLANK, Piece, Row, draw_plain, filled, plain, prefixed, shortened, slices, wrap
 from talos.tui.transcript.viewport import Block
@@ -131,7 +132,7 @@ def fold_line(unfolded: bool, more: str, indent: int) -> Piece:
 
 def _describe(attachment: Attachment) -> str:
     count = attachment.text.count("\n") + (not attachment.text.endswith("\n"))
-    size = f"{attachment.width}×{attachment.height}" if attachment.data else f"{count:,} line{'s' * (count != 1)}"
+    size = f"{attachment.width}×{attachment.height}" if attachment.data else counted(count, "line")
     return f"+ {one_line(attachment.name)} ({size})"
 
 

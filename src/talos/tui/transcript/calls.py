@@ -84,8 +84,9 @@ class Call(Block):
     def _tail(self) -> list[Piece]:
         """What follows the exit code is for the model, and the heading has the code."""
         text, count = safe(self._output[-TAIL_TEXT:]), OWN_TAIL if self._own else TAIL
-        printed, ending, _ = text.rpartition(f"[{self.trace.outcome.partition(',')[0]}]")
-        if not (text := (printed if ending and self.result else text).rstrip()):
+        if self.trace.outcome.startswith("exit"):
+            text = f"\n{text}".rsplit(f"\n[{self.trace.outcome.partition(',')[0]}]", 1)[0][1:]
+        if not (text := text.rstrip()):
             return []
         last = text.split("\n")
         cut = len(last) > count + bool(self.result)

@@ -1,10 +1,14 @@
 """The blocks that show each kind of entry."""
 
+import re
+
 from talos.core.entries import Entry, Notice, Rewrite, Version
 from talos.core.messages import Message, Reasoning, ToolResult, Trace
 from talos.tui.transcript.blocks import Divider, Note, Reply, Said, Thought
 from talos.tui.transcript.calls import Call
 from talos.tui.transcript.viewport import Block
+
+_FAILURE = re.compile(r"(?:^|\n)\[(exit \d+)\]$")
 
 
 def blocks_of(entry: Entry) -> list[Block]:
@@ -18,7 +22,9 @@ def blocks_of(entry: Entry) -> list[Block]:
         case Message(results=results):
             blocks = [_call(result) for result in results]
         case Notice(kind="shell", subject=command, text=text):
-            blocks = [_call(ToolResult("", "shell", text, trace=Trace("command", command)), own=True)]
+            failure = _FAILURE.search(text[-20:])
+            trace = Trace("command", command, failure[1] if failure else "")
+            blocks = [_call(ToolResult("", "shell", text, error=bool(failure), trace=trace), own=True)]
         case Notice(kind="instructions", subject=folder):
             blocks = [Note(f"The instructions of {folder} now apply.")]
         case Version() as version:

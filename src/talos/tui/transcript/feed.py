@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Literal
 from talos.core import events
 from talos.core.entries import Entry, Notice, Rewrite
 from talos.core.messages import Message
-from talos.tui.action import Level
 from talos.tui.transcript.blocks import Note, Reply, Thought, Welcome
 from talos.tui.transcript.calls import Call
 from talos.tui.transcript.entries import blocks_of
@@ -87,7 +86,7 @@ class Feed:
                 return ""
         return "settled"
 
-    def say(self, text: str, level: Level) -> None:
+    def say(self, text: str, level: events.Level) -> None:
         self._settle([Note(text, level)])
 
     def flush(self) -> None:

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 from textual import work
 
-from talos.tui.action import Level, host_of
+from talos.tui.action import host_of
 from talos.tui.transcript.pager import Pager
 from talos.tui.transcript.rows import Row, Span
 from talos.tui.transcript.viewport import Block, Spot
 
 if TYPE_CHECKING:
     from talos.agent.chat import Chat
-    from talos.core.events import Event
+    from talos.core.events import Event, Level
     from talos.tui.transcript.feed import Feed
     from talos.tui.transcript.search import Search
 
@@ -26,8 +26,8 @@ class Transcript(Pager):
     DEFAULT_CSS = "Transcript { width: 1fr; height: 1fr; }"
     MARGIN = 1
 
-    def __init__(self, *, id: str | None = None) -> None:
-        super().__init__(follows=True, id=id)
+    def __init__(self) -> None:
+        super().__init__(follows=True)
         self.feed: Feed | None = None
         self.search: Search | None = None
         self.picked: Block | None = None
@@ -140,6 +140,9 @@ class Transcript(Pager):
         else:
             self.picked = blocks[index]
             self.reveal(Spot(self.picked, 0))
+            host = host_of(self)
+            uses = (("expand", "unfolds it"), ("copy", "copies it"), ("interrupt", "lets go"))
+            host.flash(", ".join(f"{host.key_for(name)} {does}" for name, does in uses))
 
     async def find(self, query: str) -> None:
         from talos.tui.transcript.search import Search
