@@ -130,7 +130,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.fake._connections.discard(self.connection)
 
     def do_GET(self):
-        raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        raw = self.rfile.read(size := int(self.headers.get("Content-Length", 0)))
+        if len(raw) < size:
+            raise ConnectionAbortedError  # cancelled while it was being sent
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Received(self.path, headers, json.loads(raw or "{}"), self.client_address[1])
         route = "/" + self.path.partition("?")[0].split("://")[-1].partition("/")[2]  # a proxy is given the whole URL

@@ -14,6 +14,7 @@ FIELDS = {
     "llama.attention.head_count": 1,
     "llama.attention.layer_norm_rms_epsilon": 1e-5,
     "tokenizer.ggml.model": "llama",
+    "tokenizer.ggml.add_space_prefix": False,
     "tokenizer.ggml.tokens": TOKENS,
 }
 SQUARES = ("attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down")
@@ -22,7 +23,7 @@ TENSORS = {
     **dict.fromkeys(("output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"), (WIDTH,)),
     **{f"blk.0.{name}": (WIDTH, WIDTH) for name in SQUARES},
 }
-KINDS = {int: 4, float: 6, str: 8, list: 9}
+KINDS = {int: 4, float: 6, bool: 7, str: 8, list: 9}
 
 
 def packed(value):
@@ -30,7 +31,7 @@ def packed(value):
         return struct.pack("<Q", len(value)) + value.encode()
     if isinstance(value, list):
         return struct.pack("<IQ", KINDS[str], len(value)) + b"".join(map(packed, value))
-    return struct.pack("<I" if isinstance(value, int) else "<f", value)
+    return struct.pack({int: "<I", float: "<f", bool: "?"}[type(value)], value)
 
 
 def write_model(path):
