@@ -107,6 +107,7 @@ class Scripted:
     hold: threading.Event | None = None  # nothing is sent until it is set
     pause: threading.Event | None = None  # the stream stops after its first text until it is set
     fault: str | None = None  # after the first text: "drop" the connection, "end" the body, or send an "error"
+    hang_up: bool = False  # close the connection without an answer
     status: int = 200  # any other is an error, with `text` as its message
     headers: dict = field(default_factory=dict)
     raw: list | None = None  # the body's chunks, as bytes, in place of all the above

@@ -169,6 +169,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, request, protocol, reply):
         self._wait(reply.hold)
+        if reply.hang_up:
+            raise ConnectionAbortedError
         if reply.status != 200 and reply.raw is None:
             self._json(reply.status, protocol.error(reply.text), reply.headers)
             return

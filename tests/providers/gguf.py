@@ -16,6 +16,7 @@ FIELDS = {
     "tokenizer.ggml.model": "llama",
     "tokenizer.ggml.add_space_prefix": False,
     "tokenizer.ggml.tokens": TOKENS,
+    "tokenizer.ggml.token_type": [2, 3, 3, *[6] * 256],  # unknown, control, byte
 }
 SQUARES = ("attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down")
 TENSORS = {
@@ -24,13 +25,15 @@ TENSORS = {
     **{f"blk.0.{name}": (WIDTH, WIDTH) for name in SQUARES},
 }
 KINDS = {int: 4, float: 6, bool: 7, str: 8, list: 9}
+SIGNED = 5
 
 
 def packed(value):
     if isinstance(value, str):
         return struct.pack("<Q", len(value)) + value.encode()
     if isinstance(value, list):
-        return struct.pack("<IQ", KINDS[str], len(value)) + b"".join(map(packed, value))
+        kind = KINDS[str] if isinstance(value[0], str) else SIGNED
+        return struct.pack("<IQ", kind, len(value)) + b"".join(map(packed, value))
     return struct.pack({int: "<I", float: "<f", bool: "?"}[type(value)], value)
 
 

@@ -41,6 +41,15 @@ async def test_a_stream_that_breaks_is_tried_again_and_only_its_last_try_counts(
     assert stream[-1].message.calls == ()
 
 
+async def test_a_kept_connection_that_the_server_has_closed_is_replaced_without_a_word(fake, connect):
+    provider = connect()
+    await ask(provider)
+    fake.reply(hang_up=True)
+    got = await pieces(provider)
+    assert got[-1].message.text == "Done." and not any(isinstance(piece, Retrying) for piece in got)
+    assert fake.requests[0].port == fake.requests[1].port != fake.requests[2].port
+
+
 async def test_retries_are_shown_and_end_with_what_to_do(fake, connect):
     fake.fail(529, "Overloaded", times=9, retry_after=None)
     seen = []

@@ -139,12 +139,13 @@ class Connection:
         self, url: str, body: object, headers: dict[str, str], **extensions: object
     ) -> AsyncIterator["httpx.Response"]:
         client = await self.open()
-        from talos.providers.http import Capped
+        from talos.providers.http import Capped, send
 
-        self._used = time.monotonic()
+        reused, self._used = bool(self._used), time.monotonic()
         method, content = ("GET", None) if body is None else ("POST", msgspec.json.encode(body))
         with self._explained():
-            async with client.stream(method, url, content=content, headers=headers, extensions=extensions) as response:
+            request = client.build_request(method, url, content=content, headers=headers, extensions=extensions)
+            async with contextlib.aclosing(await send(client, request, reused)) as response:
                 response.stream = Capped(response, MAX_BODY)
                 if not response.is_success:
                     # The user may put a refused key right without leaving talos.

@@ -1,6 +1,7 @@
 """An HTTP client that obeys the usual variables for proxies and certificates, and loads no more than it needs."""
 
 # ruff: noqa: E402
+import contextlib
 import os
 import ssl
 import sys
@@ -14,7 +15,7 @@ import httpx
 from talos.core.errors import ProviderError
 from talos.providers.endpoint import is_loopback
 
-__all__ = ["Capped", "httpx", "new_client"]
+__all__ = ["Capped", "httpx", "new_client", "send"]
 
 CONNECT_SECONDS = 15
 IDLE_SECONDS = 240
@@ -38,6 +39,14 @@ def new_client(url: str, headers: dict[str, str]) -> httpx.AsyncClient:
         raise ProviderError(
             f"Could not set up the connection: {error}. Check HTTPS_PROXY, ALL_PROXY, NO_PROXY and any custom headers."
         ) from error
+
+
+async def send(client: httpx.AsyncClient, request: httpx.Request, reused: bool) -> httpx.Response:
+    """llama.cpp closes a connection after a stream without saying so, and the next request may already be on it."""
+    if reused:
+        with contextlib.suppress(httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
+            return await client.send(request, stream=True)
+    return await client.send(request, stream=True)
 
 
 def _certificates() -> ssl.SSLContext:
