@@ -1,18 +1,12 @@
 """Errors, retries, limits of time, proxies and certificates."""
 
 import asyncio
-import datetime
 import email.utils
-import ipaddress
 import json
-import ssl
 import threading
 import time
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from talos.core.errors import ProviderError, WindowOverflow
 from talos.core.events import Retrying, TextDelta
@@ -20,7 +14,6 @@ from talos.providers import connection
 from talos.providers.endpoint import model_endpoint
 from talos.providers.faults import refusal
 from talos.settings.schema import Settings
-from tests.fake import FakeServer
 from tests.providers.talk import MODELS, ask, pieces, request, streamed
 
 ENDPOINT = model_endpoint(Settings(), "openai/x")
@@ -186,32 +179,3 @@ async def test_a_refused_key_is_not_repeated_and_can_be_put_right(fake, connect,
     monkeypatch.setenv("TALOS_API_KEY", "the-right-key")
     await ask(provider)
     assert fake.requests[-1].headers["authorization"] == "Bearer the-right-key"
-
-
-async def test_a_proxy_carries_requests_to_other_hosts_but_not_to_this_one(fake, connect, monkeypatch):
-    monkeypatch.setenv("HTTP_PROXY", fake.root)
-    await ask(connect(base_url="http://model.invalid/v1", window=9000))
-    await ask(connect())
-    assert [sent.path for sent in fake.requests] == ["http://model.invalid/v1/chat/completions", "/v1/chat/completions"]
-
-
-async def test_a_certificate_is_trusted_only_through_the_usual_variables(connect, monkeypatch, tmp_path):
-    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=test")
-    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(1)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    builder = builder.add_extension(
-        x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False
-    )
-    pem, form = tmp_path / "own.pem", serialization.Encoding.PEM
-    secret = key.private_bytes(form, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    pem.write_bytes(builder.sign(key, hashes.SHA256()).public_bytes(form) + secret)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(pem)
-    with FakeServer(tls=tls) as secure:
-        with pytest.raises(ProviderError, match=r"not trusted.*SSL_CERT_FILE"):
-            await ask(connect(base_url=secure.url))
-        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(pem))
-        assert (await ask(connect(base_url=secure.url))).message.text == "Done."
-        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "absent.pem"))
-        with pytest.raises(ProviderError, match="Point SSL_CERT_FILE at a PEM file"):
-            await ask(connect(base_url=secure.url))

@@ -146,7 +146,7 @@ PRESETS = {
         "LM Studio",
         "http://127.0.0.1:1234/v1",
         url_variables=("LM_STUDIO_API_BASE",),
-        key_variables=("LM_STUDIO_API_KEY",),
+        key_variables=("LM_API_TOKEN", "LM_STUDIO_API_KEY"),
         start="Start it with `lms server start`",
     ),
     "vllm": Preset(
