@@ -98,3 +98,30 @@ async def test_a_hidden_panel_is_up_to_date_when_it_opens(server, tui):
         await user.see("Summary model")
         await user.press("escape")
         await user.gone("Summary model")
+
+
+async def test_a_setting_becomes_the_default_only_on_request(server, tui, open_chat):
+    async with tui() as user:
+        await user.send("/threshold 50k")
+        await user.send("/strategy truncate")
+        await user.see("compacts at 50,000", "truncate ›")
+        await user.press("f5", "up", "s")
+        await user.see("Saved in your config.toml")
+    chat = await open_chat()
+    assert (chat.measure.threshold, chat.settings.context.strategy) == (50_000, "summary")
+
+
+async def test_a_click_on_a_row_does_not_submit_a_half_typed_focus(server, tui):
+    async with tui() as user:
+        await talk(user, server)
+        await click(user, "focus:")
+        await user.type("the imp")
+        await click(user, "Working card")
+        await user.see("What the model reads")
+        assert not user.chat.compacting and not server.of("summary")
+
+
+async def test_the_overlay_says_why_a_compaction_did_nothing(server, tui):
+    async with tui(size=(80, 24)) as user:
+        await user.press("f5", "enter")
+        await user.see("│ There is nothing to gain")

@@ -1,4 +1,4 @@
-from tests.tui.panel.steps import compact, talk
+from tests.tui.panel.steps import click, compact, talk
 
 
 async def two_versions(user, server):
@@ -55,3 +55,40 @@ async def test_an_edit_makes_a_new_version_and_is_not_lost_to_escape(server, tui
         await user.press("ctrl+s")
         await user.see("● v3  from v2")
         assert "Corrected. The second notes." in await sent_next(user, server)
+
+
+async def test_the_panel_shows_the_end_of_the_observation_log_and_it_can_be_corrected(server, tui):
+    async with tui() as user:
+        await user.send("/strategy observe")
+        await talk(user, server)
+        await compact(user, server, "\n".join(f"🔴 (09:{minute:02}) step {minute}" for minute in range(35)))
+        await click(user, "Observation log")
+        await user.see("Observation log, v1", "(09:34) step 34")
+        await user.press("e")
+        await user.type("The port is 80. ")
+        await user.press("ctrl+s")
+        await user.see("Observation log, v2")
+        assert "The port is 80." in await sent_next(user, server)
+
+
+async def test_a_restored_version_that_does_not_fit_says_so_and_stays(server, tui):
+    async with tui(size=(80, 24), window=6_000) as user:
+        await user.send("/threshold off")
+        for _ in range(3):
+            await talk(user, server, 3)
+            await compact(user, server, "Notes.")
+        await user.press("f4")
+        await user.see("● v3")
+        await user.press("end", "r")
+        await user.see("● No summary", "more than a request")
+
+
+async def test_a_version_that_arrives_does_not_take_the_cursor(server, tui):
+    async with tui() as user:
+        await two_versions(user, server)
+        await user.press("down")
+        await talk(user, server)
+        await compact(user, server, "The third notes.")
+        await user.see("● v3", "▌○ v1", "The first notes.")
+        await user.press("escape")
+        await user.see("Summary, v3", "The third notes.")

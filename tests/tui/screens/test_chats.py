@@ -1,3 +1,6 @@
+import threading
+
+
 async def earlier_chats(open_chat, server):
     for question, answer in (("fix the importer", "It dropped the zebra row."), ("write [/bold] docs", "Written.")):
         chat = await open_chat()
@@ -41,3 +44,22 @@ async def test_chats_are_renamed_exported_forked_and_deleted(server, tui, open_c
         await user.press("y")
         await user.see("Deleted.", "2 chats")
         assert user.chat.id is None
+
+
+async def test_a_running_turn_is_not_left_without_asking(server, tui, open_chat):
+    await earlier_chats(open_chat, server)
+    async with tui() as user:
+        server.reply("Never sent.", hold=threading.Event())
+        await user.send("a long job")
+        await server.received(3)
+        await user.send("/chats")
+        await user.see("3 chats")
+        await user.press("down", "enter")
+        await user.see("Stop the agent?")
+        await user.press("escape")
+        await user.see("3 chats")
+        assert user.chat.busy
+        await user.press("enter")
+        await user.see("Stop the agent?")
+        await user.press("y")
+        await user.until(lambda: user.chat.id == 2)

@@ -1,3 +1,5 @@
+import threading
+
 from tests.tui.panel.steps import click
 
 
@@ -45,3 +47,40 @@ async def test_a_message_is_found_and_made_a_fact(server, tui):
         await user.press("ctrl+s")
         await user.see("Kept as fact 1.")
         assert list(user.chat.facts) == ["The port is 8731."]
+
+
+async def test_it_follows_a_running_turn_and_keeps_the_cursor_on_its_item(server, tui):
+    async with tui() as user:
+        hold = threading.Event()
+        server.reply("A late answer.", hold=hold)
+        await user.send("an early question")
+        await server.received()
+        await user.send("/inspect")
+        await user.see("user: an early question")
+        await user.press("end")
+        hold.set()
+        await user.see("assistant: A late answer.", "▌■ user: an early question")
+
+
+async def test_a_question_that_arrives_behind_a_screen_is_announced(server, tui):
+    async with tui(permission="ask") as user:
+        hold = threading.Event()
+        server.reply(calls=[("shell", {"command": "touch made"})], hold=hold)
+        await user.send("go")
+        await user.send("/inspect")
+        await user.see("What the model reads")
+        hold.set()
+        await user.see("The agent has a question for you")
+        await user.press("escape")
+        await user.see("touch made")
+
+
+async def test_every_count_stays_in_view_as_the_terminal_is_resized(server, tui):
+    async with tui() as user:
+        await user.ask("a long question " * 20)
+        await user.send("/inspect")
+        item = next(item for item in user.chat.items() if item.label.startswith("user"))
+        for size in ((80, 24), (200, 50), (60, 30)):
+            await user.pilot.resize_terminal(*size)
+            await user.press("end", "up")
+            await user.see(f"… {item.tokens} ")

@@ -52,6 +52,9 @@ class ContextPane(Pane):
             case TurnStarted():
                 self._failure = ""
 
+    def home(self) -> str:
+        return "compact"
+
     def rows(self, width: int, height: int) -> list[Row]:
         chat = self._chat
         context = chat.settings.context
@@ -133,7 +136,9 @@ def _meter(measure: Measure, width: int) -> list[Row]:
     over = excess(measure, width)
     source = SOURCES[measure.source]
     if measure.stale:
-        source = "an estimate; changed since" if measure.source == "estimate" else f"{source}, changed since"
+        source = (
+            "estimated; changed since the last count" if measure.source == "estimate" else f"{source}, changed since"
+        )
     elif measure.counted_at and measure.source != "estimate":
         source += f", {when(measure.counted_at)}"
     return [

@@ -36,10 +36,14 @@ class Pane(Protocol):
     invitation: str
     """What the pane's key is for, shown after that key while the focus is elsewhere."""
 
+    def home(self) -> object:
+        """The value that the cursor starts at, if there is one."""
+        return None
+
     def rows(self, width: int, height: int) -> list[Row]: ...
 
     def text(self, value: Any) -> Shown | None:
-        """What to show while the cursor is on that value."""
+        """What to show while the cursor is on that value, or on `home` while the focus is elsewhere."""
         return None
 
     def keys(self, value: Any) -> list[Key]:

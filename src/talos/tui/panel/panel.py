@@ -90,7 +90,8 @@ class Panel(Widget):
             self._body.rows, self._body.cursor, self._body.eager = (), 0, pane == "context"
             self._body.scroll_to(y=0, animate=False, immediate=True)
         self.screen.set_focus(self._body, scroll_visible=False)
-        self.redraw(select="compact" if pane == "context" else None)
+        opened = self._open_pane()
+        self.redraw(select=opened.home() if opened else None)
 
     def redraw(self, select: object = None) -> None:
         if self.display:
@@ -129,7 +130,7 @@ class Panel(Widget):
 
     def on_rows_moved(self) -> None:
         pane = self._open_pane()
-        shown = pane.text(self._body.value) if pane else None
+        shown = pane.text(self._body.value if self.has_focus_within else pane.home()) if pane else None
         if shown and not self._page:
             from talos.tui.panel.page import Page
 
@@ -156,7 +157,8 @@ class Panel(Widget):
         self.redraw()
         if self._ageing:
             self._ageing.stop()
-        self._ageing = self.set_timer(RECENT, self.redraw)  # once, for "just now" to become a time
+        if self._chat and self._chat.id:
+            self._ageing = self.set_timer(RECENT, self.redraw)  # once, for "just now" to become a time
 
     def _open_pane(self) -> Pane | None:
         if self._chat and self.pane not in self._panes:

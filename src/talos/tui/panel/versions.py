@@ -25,6 +25,9 @@ class VersionsPane(Pane):
         self._marked: int | None = None
         """The first of two versions to compare."""
 
+    def home(self) -> int:
+        return self._chat.versions.active
+
     def rows(self, width: int, height: int) -> list[Row]:
         versions = self._chat.versions
         if not versions.count:
@@ -48,8 +51,8 @@ class VersionsPane(Pane):
         rows += self._entry(0, "No summary", "", "", ["every message, word for word"], width)
         return rows[:-1]
 
-    def text(self, number: int | None) -> Shown | None:
-        if not number or number not in self._versions:
+    def text(self, number: int) -> Shown | None:
+        if number not in self._versions:
             return None
         version = self._versions[number][1]
         if version.strategy == "observe":
@@ -87,10 +90,11 @@ class VersionsPane(Pane):
 
     async def _load(self) -> None:
         entries = await self._chat.versions.list()
+        first = not self._versions
         self._versions = {
             entry.payload.number: (entry.at, entry.payload) for entry in entries if isinstance(entry.payload, Version)
         }
-        self._frame.redraw(select=self._chat.versions.active)
+        self._frame.redraw(select=self.home() if first else None)
 
     async def _read(self, number: int) -> None:
         from talos.tui.screens.reader import read
@@ -105,6 +109,7 @@ class VersionsPane(Pane):
         async def save(summary: str) -> None:
             await self._chat.versions.edit(number, summary)
             await self._load()
+            self._frame.redraw(select=self.home())
 
         about = f"Saving makes a new version, which the model then reads. Version {number} stays as it is."
         await edit(self._host, f"Edit version {number}", save, self._versions[number][1].summary, about=about)

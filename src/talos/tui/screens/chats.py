@@ -81,13 +81,19 @@ class Chats(Picker[int]):
     @work(exclusive=True)
     async def _index(self) -> None:
         def report(done: int, total: int) -> None:
-            self._indexed = done / max(total, 1)
-            if self.search.value and not self.loading_list:
-                self.reload()
+            self._indexed = done / total
 
-        await self.guarded(self.host.chat.chats.index(self._everywhere, report))
+        ticker = self.set_interval(1, self._search_again)
+        try:
+            await self.guarded(self.host.chat.chats.index(self._everywhere, report))
+        finally:
+            ticker.stop()
         self._indexed = 1
+        self._search_again()
+
+    def _search_again(self) -> None:
         if self.search.value:
+            self.from_top = not self.list.cursor
             self.reload()
 
     async def _widen(self) -> None:
@@ -95,6 +101,8 @@ class Chats(Picker[int]):
         self._index()
 
     async def _open(self, info: ChatInfo) -> None:
+        if info.id != self.host.chat.id and not await may_leave(self.host):
+            return
         if info.project != self.host.chat.project.root:
             text = f"It belongs to {info.project}{', which is gone' * info.missing}. It will work on the files here."
             if not await confirm(self.host, "Move the chat to this project?", text, "move and open"):
@@ -103,7 +111,8 @@ class Chats(Picker[int]):
         self.close(info.id)
 
     async def _fork(self, info: ChatInfo) -> None:
-        self.close(await self.host.chat.chats.fork(info.id))
+        if await may_leave(self.host):
+            self.close(await self.host.chat.chats.fork(info.id))
 
     async def _export(self, info: ChatInfo) -> None:
         async def save(path: str) -> None:
@@ -136,6 +145,12 @@ def _this_chat(host: Host) -> int:
     return host.chat.id
 
 
+async def may_leave(host: Host) -> bool:
+    """Leaving a chat ends its turn, so that is asked first."""
+    text = "It is still at work in this chat. What it has done so far stays."
+    return not host.chat.busy or await confirm(host, "Stop the agent?", text, "stop it and go on")
+
+
 async def browse(host: Host, query: str) -> None:
     chosen = await host.show(Chats(host, query))
     if chosen is not None and chosen != host.chat.id:
@@ -152,8 +167,9 @@ async def rename(host: Host, title: str) -> None:
 
 async def fork(host: Host, _: str) -> None:
     original = _this_chat(host)
-    await host.open_chat(await host.chat.chats.fork(original))
-    host.say(f"This is a copy. Chat {original} stays as it was, under /chats.")
+    if await may_leave(host):
+        await host.open_chat(await host.chat.chats.fork(original))
+        host.say(f"This is a copy. Chat {original} stays as it was, under /chats.")
 
 
 async def export(host: Host, path: str) -> None:

@@ -11,7 +11,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
-from textual.widgets import Input
+from textual.widgets import Input, TextArea
 
 from talos.core.errors import TalosError
 from talos.core.events import Asked, Event, TurnEnded
@@ -91,10 +91,8 @@ class Dialog(ModalScreen[Result | None]):
 
     def follow(self, event: Event) -> None:
         """The chat goes on behind the screen."""
-        if isinstance(event, Asked):
-            self.tell(WAITING, "warning")
-        elif isinstance(event, TurnEnded) and self._status[0] == WAITING:
-            self.tell("")
+        if isinstance(event, Asked | TurnEnded):
+            self.set_timer(0.2, self.foot.redraw)  # by when the screen behind has taken it in
 
     def name_it(self, title: str) -> None:
         self.frame.border_title = Content(one_line(title))
@@ -113,7 +111,9 @@ class Dialog(ModalScreen[Result | None]):
 
     async def action_press(self, key: str) -> None:
         if key == "ctrl+c":
-            if selected := self.get_selected_text():
+            box = self.focused
+            typed = box.selected_text if isinstance(box, TextArea) else ""
+            if selected := typed or self.get_selected_text():
                 self.host.attempt(self.host.copy(selected))
                 self.clear_selection()
                 return
@@ -146,4 +146,5 @@ class Dialog(ModalScreen[Result | None]):
     def _draw_foot(self, width: int) -> list[Row]:
         text, look = self._status
         status = prose(f"! {text}" if look == "error" else text, width, look)[:STATUS_LINES] if text else []
+        status += prose(WAITING, width, "warning") if self.host.asking else []
         return [*status, *hints(self.keys(), width)]

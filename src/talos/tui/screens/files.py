@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from functools import partial
 
+from talos.documents.display import one_line
 from talos.tools.wording import counted
 from talos.tui.action import Host
 from talos.tui.panel.keys import Key
@@ -39,7 +40,7 @@ class Files(Picker[str]):
         return [Key("enter", "look inside", partial(self._enter, value)), *whole]
 
     def _enter(self, folder: str) -> None:
-        self.search.value = folder
+        self.search.value = one_line(folder)
         self.search.action_end()
         self.set_focus(self.search)
 

@@ -1,6 +1,7 @@
 """Going on in a fresh chat, from this one's facts and a summary that the user has read."""
 
 from talos.tui.action import Host
+from talos.tui.screens.chats import may_leave
 from talos.tui.screens.editor import edit
 from talos.tui.screens.progress import wait
 
@@ -9,6 +10,9 @@ ABOUT = "The new chat starts from these notes and your facts. This one stays, an
 
 async def hand_off(host: Host, goal: str) -> None:
     chat = host.chat
+    if not await may_leave(host):
+        return
+    chat.cancel()
     draft = await wait(
         host, "Handoff", "The model is writing notes for the new chat…", lambda _: chat.draft_handoff(goal)
     )

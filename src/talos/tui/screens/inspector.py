@@ -1,6 +1,7 @@
 """The inspector: each block and message of the next request, exactly as the model will read it."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from talos.core.events import Event, Measured
@@ -16,7 +17,7 @@ from talos.tui.screens.reader import read
 TITLE = "What the model reads"
 LONG = {"messages": "messages", "results": "tool results"}
 """The meter's rows that hold many items, and so open as a list of their own."""
-Name = tuple[int, str, str]
+Name = tuple[int, str, int]
 """What tells an item from the others, also after a compaction has moved it."""
 
 
@@ -30,8 +31,8 @@ class Inspector(Picker[Name]):
         self._items: dict[Name, Item] = {}
         self._only = kind if kind in LONG else ""
         self._largest_first = False
-        rows = [item for item in host.chat.items() if item.kind == kind]
-        self.wanted = _name(min(rows, key=lambda item: item.label != label)) if rows else None
+        names = [name for name, item in _named(host.chat.items()) if item.kind == kind]
+        self.wanted = min(names, key=lambda name: name[1] != label, default=None)
 
     def follow(self, event: Event) -> None:
         super().follow(event)
@@ -41,10 +42,9 @@ class Inspector(Picker[Name]):
     async def choices(self, query: str) -> Sequence[Choice]:
         self.name_it(TITLE + f": {LONG.get(self._only)}" * bool(self._only) + ", largest first" * self._largest_first)
         words = query.casefold().split()
-        found = [item for item in self.host.chat.items() if self._only in ("", item.kind) and _holds(item, words)]
-        if self._largest_first:
-            found.sort(key=lambda item: -item.tokens)
-        self._items = {_name(item): item for item in found}
+        named = _named(self.host.chat.items())
+        found = [(name, item) for name, item in named if self._only in ("", item.kind) and _holds(item, words)]
+        self._items = dict(sorted(found, key=lambda pair: -pair[1].tokens) if self._largest_first else found)
         return [
             Choice(
                 name,
@@ -93,8 +93,11 @@ class Inspector(Picker[Name]):
             self.tell(f"Kept as fact {len(facts)}.")
 
 
-def _name(item: Item) -> Name:
-    return item.entry, item.kind, item.label
+def _named(items: Sequence[Item]) -> Iterator[tuple[Name, Item]]:
+    seen: Counter[tuple[int, str]] = Counter()
+    for item in items:
+        seen[item.entry, item.label] += 1
+        yield (item.entry, item.label, seen[item.entry, item.label]), item
 
 
 def _holds(item: Item, words: list[str]) -> bool:

@@ -76,6 +76,8 @@ class Memory(Picker[int]):
 
         if grooming := await wait(self.host, "Grooming", words, groom):
             await self._review(grooming)
+        else:
+            self.tell("Stopped. What was groomed until then stays.", "warning")
 
     async def _last(self) -> None:
         if not (grooming := await self._memory.last_grooming()):
@@ -85,6 +87,7 @@ class Memory(Picker[int]):
     async def _review(self, grooming: Grooming) -> None:
         self.tell(f"{grooming.summary} {grooming.warning}", "warning" if grooming.warning else "success")
         if grooming.changes:
+            self.reload()
             title = f"Groomed {when(grooming.at)}"
             await read(self.host, title, grooming.report, "diff", [Key("u", "undo", self._undo)])
 

@@ -82,8 +82,8 @@ async def _fetched(host: Host, name: str) -> bool:
     if download is None:
         return True
     rest = f"\n{_size(download.have)} of it is here already." if download.have else ""
-    text = f"{_size(download.size)} from {download.source}{rest}\nIt is kept in {download.path}\n\n{download.about}"
-    if not await confirm(host, f"Download {name}?", text.strip(), "download"):
+    text = f"{_size(download.size)} from {download.source}{rest}\n\n{download.about}".strip()
+    if not await confirm(host, f"Download {name}?", f"{text}\n\nIt is kept as:\n{download.path}", "download"):
         return False
 
     async def fetch(report: Report) -> bool:

@@ -9,7 +9,7 @@ from talos.settings.trust import trust
 from talos.tui.action import Host
 from talos.tui.panel.keys import Key
 from talos.tui.screens.picker import Choice, Picker, matching
-from talos.tui.screens.reader import choose
+from talos.tui.screens.reader import choose, read
 
 SCOPES = {"always": "always, in this project", "chat": "in this chat"}
 
@@ -19,11 +19,15 @@ class Rules(Picker[int]):
     empty = 'No rules yet. Answer "for this chat" or "always" when talos asks, and the rule appears here.'
 
     async def choices(self, query: str) -> Sequence[Choice]:
-        rules = enumerate(await self.host.chat.rules.list(), 1)
-        return matching((Choice(number, visible(rule.text), SCOPES[rule.scope]) for number, rule in rules), query)
+        self._rules = await self.host.chat.rules.list()
+        listed = (Choice(number, visible(rule.text), SCOPES[rule.scope]) for number, rule in enumerate(self._rules, 1))
+        return matching(listed, query)
 
     def offers(self, value: int | None) -> list[Key]:
-        return [] if value is None else [Key("d", "delete", partial(self._remove, value))]
+        if value is None:
+            return []
+        whole = partial(read, self.host, "This runs without asking", self._rules[value - 1].text)
+        return [Key("enter", "read", whole), Key("d", "delete", partial(self._remove, value))]
 
     async def _remove(self, number: int) -> None:
         rule = await self.host.chat.rules.remove(number)

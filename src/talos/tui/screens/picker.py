@@ -121,10 +121,6 @@ class Picker(Dialog[Value], Generic[Value]):
         leave = super().keys() if self.typing else [Key("escape", "stop searching", self._stop_searching)]
         return [*(key for key in offers if key not in letters), *moves, *leave, *later]
 
-    @property
-    def loading_list(self) -> bool:
-        return self._loading is not None and not self._loading.done()
-
     def reload(self) -> None:
         if self._loading:
             self._loading.cancel()

@@ -22,9 +22,13 @@ class Progress(Dialog[None]):
         super().__init__(host, title)
         self._rows = Rows(self._draw, "progress")
         self._state = (0, 0, words)
+        self._seconds = 0
 
     def body(self) -> ComposeResult:
         yield self._rows
+
+    def on_mount(self) -> None:
+        self.set_interval(1, self._tick)
 
     def keys(self) -> list[Key]:
         return [Key("escape", "stop", self.close)]
@@ -33,10 +37,14 @@ class Progress(Dialog[None]):
         self._state = (done, total, words)
         self._rows.call_later(self._rows.redraw)  # which may be asked for from any thread
 
+    def _tick(self) -> None:
+        self._seconds += 1
+        self._rows.redraw()
+
     def _draw(self, width: int) -> list[Row]:
         done, total, words = self._state
         if not total:
-            return [Row([Span(words)])]
+            return [Row([Span(words)], [Span(f"{self._seconds}s" if self._seconds else "", "muted")])]
         filled = gauge(min(1, done / total), width).rstrip()
         bar = [Span(filled, "primary"), Span("─" * (width - len(filled)), "faint")]
         return [Row([Span(words)], [Span(f"{done * 100 // total}%", "bold")]), Row(bar)]

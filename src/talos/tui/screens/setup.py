@@ -22,7 +22,8 @@ async def set_up(host: Host, _: str = "") -> None:
             _on_this_machine, "Run a small model on this machine", detail="No key and no cost, but slow and limited"
         ),
     ]
-    about = f"Each request here starts with a preamble of {host.chat.measure.preamble:,} tokens.\n/model changes the model at any time."
+    preamble = round(host.chat.measure.preamble, -2)
+    about = f"Each request here starts with a preamble of about {preamble:,} tokens. /model changes the model later."
     way, problem = None, ""
     while True:
         menu = Menu(host, "Set up a model", ways, about, "aside")
@@ -87,7 +88,7 @@ async def _ask(
 async def _use(host: Host, connected: Connected | None) -> bool:
     if not connected:
         return False
+    name = await models.choose(host, connected.model, connected.offers) if connected.offers[1:] else connected.model
     if connected.note:
         host.say(connected.note, "warning")
-    name = await models.choose(host, connected.model, connected.offers) if connected.offers[1:] else connected.model
     return name is not None and name != models.SET_UP and await models.use(host, name)
