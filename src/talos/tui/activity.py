@@ -9,6 +9,7 @@ from textual.widget import Widget
 
 from talos.core import events
 from talos.tui.action import Host
+from talos.tui.composer.field import INVITATIONS
 from talos.tui.composer.queue import Queue
 from talos.tui.proposals import Proposals
 from talos.tui.working import WorkingLine
@@ -34,9 +35,9 @@ class Activity(Widget):
     def handle(self, event: events.Event) -> None:
         self.working.handle(event)
         self._queue.handle(event)
-        if isinstance(event, events.TurnStarted | events.TurnEnded):
-            self._host.composer.field.invite(working=self._host.chat.busy)
         match event:
+            case events.TurnStarted():
+                self._invite()
             case events.Asked(question=question):
                 self._questions.append(question)
                 self._ask()
@@ -79,3 +80,8 @@ class Activity(Widget):
         self.working.stand_aside(bool(question))
         for neighbour in (self._queue, self._host.composer.field):
             neighbour.set_class(bool(question), "-asked")
+        self._invite()
+
+    def _invite(self) -> None:
+        state = "asking" if self._questions else "working" if self._host.chat.busy else "idle"
+        self._host.composer.field.placeholder = INVITATIONS[state]

@@ -17,8 +17,11 @@ from talos.tui.themes import colour
 
 LONGEST = 100_000
 """In characters. A longer text stays folded, since wrapping it again at each key would show."""
-INVITATION = "Ask, @ to attach, / for commands"
-WHILE_WORKING = "Type on: the agent reads it at its next step"
+INVITATIONS = {
+    "idle": "Ask, @ to attach, / for commands",
+    "working": "Type on: the agent reads it at its next step",
+    "asking": "The agent waits for your answer above",
+}
 KILLING = ("delete_to_", "delete_word_")
 
 
@@ -38,7 +41,7 @@ class DraftField(TextArea):
     def __init__(self) -> None:
         self.pastes = Pastes()
         self._killed = self._removed = ""
-        super().__init__(placeholder=INVITATION, highlight_cursor_line=False)
+        super().__init__(placeholder=INVITATIONS["idle"], highlight_cursor_line=False)
         self.set_reactive(TextArea.cursor_blink, False)
         self.set_reactive(TextArea.match_cursor_bracket, False)
 
@@ -112,9 +115,6 @@ class DraftField(TextArea):
         for start, end in self.pastes.spans(line.plain):
             line.stylize(Style(color=colour(self.app, "secondary")), start, end)
         return line
-
-    def invite(self, *, working: bool) -> None:
-        self.placeholder = WHILE_WORKING if working else INVITATION
 
     def on_resize(self) -> None:
         self.scroll_cursor_visible()

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from talos.tui.transcript.feed import Feed
     from talos.tui.transcript.search import Search
 
-STREAM_SECONDS = 1 / 12
+STREAM_SECONDS = 1 / 15
 
 
 class Transcript(Pager):
