@@ -175,9 +175,11 @@ class Chat:
         return self._session.ledger.spending
 
     async def history(self, before: int | None = None, limit: int | None = 200) -> list[Entry]:
-        """The last entries, oldest first. For those before a page, give its first entry's `parent`."""
+        """The last entries, oldest first, or those up to id `before`, such as the `parent` of a page's first."""
         session = self._session
         last = session.head if before is None else before
+        if session.chat and before:
+            last = await session.db.read(log.nearest, session.chat, session.head, before)
         return await session.db.read(log.page, session.chat, last, limit) if session.chat and last else []
 
     async def full_output(self, result: ToolResult) -> str:
