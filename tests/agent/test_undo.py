@@ -1,7 +1,9 @@
+import gc
 import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -248,3 +250,14 @@ async def test_a_message_older_than_those_listed_can_be_gone_back_to(agent, proj
     await seed(agent.chat.chats._db, project, *["more"] * 2_100, chat=agent.chat.id)
     await agent.chat.undo.rewind(first.message)
     assert list(project.glob("*.txt")) == []
+
+
+async def test_commands_that_change_files_leave_no_file_open(agent):
+    def open_files():
+        gc.collect()
+        return len(list(Path("/dev/fd").iterdir()))
+
+    await agent.shell("echo first >> log.txt")
+    before = open_files()
+    await agent.turn(*[("shell", {"command": "echo more >> log.txt"})] * 4)
+    assert (await agent.chat.undo.diff())[0].added == 5 and open_files() < before + 4

@@ -54,14 +54,14 @@ class Contents:
 
     def prepared(self) -> Path:
         private_folder()
-        (self.folder / "pack").mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(exist_ok=True)
         return self.folder
 
     def read(self, states: set[str]) -> dict[str, bytes]:
-        from gitdb import GitDB
+        from gitdb import LooseObjectDB
         from gitdb.exc import ODBError
 
-        objects = GitDB(str(self.prepared()))
+        objects = LooseObjectDB(str(self.folder))
         try:
             return {state: objects.stream(bytes.fromhex(state[7:])).read() for state in states if is_kept(state)}
         except ODBError as error:

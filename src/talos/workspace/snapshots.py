@@ -13,6 +13,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import quote
 
 from talos.core.checkpoints import Change
@@ -70,10 +71,7 @@ def changes_since(project: Project, tree: str, at: float, contents: Contents) ->
             each for each in changes if each.before or each.after in moved or _is_new(contents.path(each.path), at)
         ]
         if hashes := {state[7:] for each in changes for state in (each.before, each.after) if is_kept(state)}:
-            pack = str(contents.prepared() / "pack" / "pack")
-            shadow.git(
-                "pack-objects", "-q", "--no-reuse-delta", pack, feed="".join(f"{each}\n" for each in hashes).encode()
-            )
+            shadow.copy(hashes, contents.prepared())
         return tuple(changes)
 
 
@@ -82,26 +80,36 @@ class _Shadow:
         self._project = project
         self._folder = folder
 
-    def git(self, *arguments: str, feed: bytes = b"") -> bytes:
+    def git(self, *arguments: str, feed: bytes | BinaryIO = b"", objects: Path | None = None) -> bytes:
         try:
             from git import Git as Command
         except ImportError as error:
             raise GitError("git is not installed") from error
 
-        places = {"DIR": "", "COMMON_DIR": "", "INDEX_FILE": "index", "OBJECT_DIRECTORY": "objects"}
+        places = {"DIR": "", "COMMON_DIR": "", "INDEX_FILE": "index", "OBJECT_DIRECTORY": objects or "objects"}
         environment = {f"GIT_{name}": str(self._folder / place) for name, place in places.items()}
         environment["GIT_WORK_TREE"] = str(self._project.root)
         command = ["git", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}", *arguments]
-        started = Command(self._project.root).execute(
-            command, istream=subprocess.PIPE, as_process=True, env=environment
-        )
+        source, data = (subprocess.PIPE, feed) if isinstance(feed, bytes) else (feed, None)
+        started = Command(self._project.root).execute(command, istream=source, as_process=True, env=environment)
         try:
-            output, complaint = started.communicate(feed, TIMEOUT)
+            output, complaint = started.communicate(data, TIMEOUT)
         except subprocess.TimeoutExpired:
             raise TooMuch(f"a snapshot takes more than {TIMEOUT} s") from None
         if started.returncode:
             raise GitError(f"git {arguments[0]} failed: {complaint.decode(errors='replace').strip()}")
         return bytes(output)
+
+    def copy(self, hashes: set[str], objects: Path) -> None:
+        """As loose objects, since gitdb keeps two files open, for good, for each pack that it has read."""
+        names = "".join(f"{each}\n" for each in hashes).encode()
+        digest = self.git("pack-objects", "-q", "--no-reuse-delta", str(self._folder / "copy"), feed=names)
+        try:
+            with (self._folder / f"copy-{digest.decode().strip()}.pack").open("rb") as pack:
+                self.git("unpack-objects", "-q", feed=pack, objects=objects)
+        finally:
+            for path in self._folder.glob("copy-*"):
+                path.unlink()
 
     def rebuild(self) -> str:
         folder, root = self._folder, self._project.root
