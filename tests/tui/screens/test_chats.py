@@ -63,3 +63,18 @@ async def test_a_running_turn_is_not_left_without_asking(server, tui, open_chat)
         await user.see("Stop the agent?")
         await user.press("y")
         await user.until(lambda: user.chat.id == 2)
+
+
+async def test_the_open_chat_is_renamed_exported_and_forked_by_command(server, tui, project):
+    async with tui() as user:
+        await user.send("/fork")
+        await user.see("This chat is still empty")
+        await user.ask("hello")
+        await user.send("/rename Greetings")
+        await user.see("Renamed")
+        await user.send("/export out.md")
+        await user.see("Saved as")
+        assert "Greetings" in (project / "out.md").read_text()
+        await user.send("/fork")
+        await user.see("This is a copy")
+        assert user.chat.id == 2

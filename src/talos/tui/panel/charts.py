@@ -43,8 +43,8 @@ def plot(spending: Spending, width: int, height: int) -> list[Row]:
     if len(requests) < 2:
         return []
     room = max(1, width - AXIS)
-    step = -(-len(requests) // room)
-    groups = [requests[start : start + step] for start in range(0, len(requests), step)]
+    count = min(room, len(requests))
+    groups = [requests[a:b] for a, b in pairwise(len(requests) * column // count for column in range(count + 1))]
     columns = [(max(size for size, _ in group), max(mark for _, mark in group)) for group in groups]
     thickness = 2 if len(columns) * 2 <= room else 1
     peak = max(1, *(size for size, _ in columns))

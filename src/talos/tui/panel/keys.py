@@ -15,7 +15,7 @@ from textual.widget import Widget
 from talos.tui.action import Host
 from talos.tui.panel.rows import Row, Span
 
-NAMES = {"escape": "Esc", "enter": "Enter", "slash": "/", "tab": "Tab", "left": "←", "right": "→", "pagedown": "PgDn"}
+NAMES = {"escape": "Esc", "enter": "Enter", "tab": "Tab"}
 PATIENCE = 0.5
 ready: ContextVar[asyncio.Event | None] = ContextVar("ready", default=None)
 """Set by a dialog that a key has opened, once it can take the keys that follow."""

@@ -122,6 +122,8 @@ async def effort(host: Host, text: str) -> None:
     now = host.chat.settings.effort or "default"
     choices = [Choice(level, level, mark=current(level == now)) for level in ("default", *host.chat.models.efforts)]
     about = "More effort means longer thinking, at a higher cost. A change starts the cache afresh."
+    if not host.chat.models.efforts:
+        about = "This model lists no levels of effort."
     if level := text or await pick(host, "Effort", choices, about=about, at=now):
         await host.chat.set_effort("" if level == "default" else level)
         host.flash(f"Effort: {level}")
