@@ -5,6 +5,7 @@ import threading
 
 from textual.events import MouseDown, MouseMove, MouseScrollUp, MouseUp
 
+from talos.core.messages import says
 from talos.tui.transcript.pages import OPEN_PAGES, PAGE
 from tests.tui.transcript.drawing import click, mouse, place, transcript_lines
 
@@ -241,3 +242,32 @@ async def test_a_picked_item_says_what_can_be_done_with_it_and_esc_lets_go_of_it
         await user.see("▌  Done.", "Alt+C copies it")
         await user.press("escape")
         await user.gone("▌  Done.")
+
+
+async def test_a_jump_reads_only_the_pages_at_its_end_and_shows_nothing_that_was_rewound(
+    long_chat, open_chat, tui, monkeypatch
+):
+    await long_chat(150)
+    chat = await open_chat(resume="latest")
+    regretted = next(
+        each for each in await chat.history(before=20) if getattr(each.payload, "text", "") == "question 2"
+    )
+    await chat.undo.rewind(regretted.id, files=False)
+    await chat._session.append(*(says(role, f"{role} {n}.") for n in range(1500) for role in ("user", "assistant")))
+    await chat.close()
+    async with tui((80, 40), resume="latest") as user:
+        await user.see("assistant 1499.")
+        history, read = user.chat.history, []
+        monkeypatch.setattr(user.chat, "history", lambda *arguments: read.append(arguments) or history(*arguments))
+        user.host.transcript.seek(0.02)  # into what was rewound
+        await user.see("rewound to here", "user 0.")
+        await user.press("ctrl+home")
+        await user.see("the very first words", "answer 1.", "rewound to here", "user 0.")
+        assert "question 2" not in user.text
+        assert len(read) <= 7
+        for _ in range(20):
+            await user.press("pagedown")
+            await user.until(lambda: not any(each.group == "pages" for each in user.app.workers))
+            numbers = [int(number) for number in re.findall(r"❯ user (\d+)", user.text)]
+            assert numbers == list(range(numbers[0], numbers[-1] + 1))
+        assert numbers[0] > PAGE // 2

@@ -65,11 +65,12 @@ class Pages:
         """Open the gaps near the view, and close pages that are far from it."""
         async with self._lock:
             while (shown := self._view.visible()) and (gap := self._near(shown[0][0].block, shown[-1][0].block)):
-                await self._fill(gap)
+                below = self._view.order(Spot(gap)) > self._view.order(shown[0][0])
+                await self._fill(self._up_to(gap, gap.floor + PAGE) if below else gap)
             self._close_far(None)
 
     async def reach(self, spot: Spot, fraction: float) -> Spot:
-        """`spot`, or if it is in a gap, the block that lies that far into it."""
+        """`spot`, or if it is in a gap, the block that lies that far into it. The pages between are not read."""
         if not isinstance(spot.block, Gap):
             return spot
         entry = spot.block.floor + 1 + int(fraction * (spot.block.entry - spot.block.floor))
@@ -79,7 +80,7 @@ class Pages:
                 block = next((each for each in blocks if each.entry >= entry), blocks[-1])
                 if not isinstance(block, Gap):
                     return Spot(block)
-                await self._fill(block)
+                await self._fill(self._up_to(block, max(entry, block.floor) + PAGE // 2))
 
     async def find(self, look: Callable[[Block], Found | None], start: Block | None, step: int) -> Found | None:
         """The first thing that `look` finds in the blocks beyond `start`, or else from the end, through any gaps."""
@@ -116,6 +117,14 @@ class Pages:
         index = self._view.blocks.index(gap)
         self._view.replace(index, index + 1, blocks)
         return index, index + len(blocks)
+
+    def _up_to(self, gap: Gap, last: int) -> Gap:
+        """Split the gap after that id, and return its first part."""
+        if last >= gap.entry:
+            return gap
+        index, first = self._view.blocks.index(gap), Gap(gap.floor, last)
+        self._view.replace(index, index + 1, [first, Gap(last, gap.entry)])
+        return first
 
     def _near(self, first: Block, last: Block) -> Gap | None:
         blocks = self._view.blocks
