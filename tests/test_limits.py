@@ -1,5 +1,6 @@
 """Input past each limit of docs/limits.md is refused by name, within a cap on memory and on processor time."""
 
+import os
 import re
 import resource
 import signal
@@ -11,9 +12,12 @@ from pathlib import Path
 import pytest
 
 from talos.core.errors import TalosError
+from talos.core.messages import Attachment
+from talos.tools.mcp.server import Server
 from talos.workspace.commands import fill
 from tests.cli.running import TALOS, environment
 from tests.documents import samples
+from tests.tools.mcp.servers import stand_in
 
 MANUAL = (Path(__file__).parents[1] / "docs/limits.md").read_text()
 MEGABYTES, SECONDS = 500, 10
@@ -52,6 +56,10 @@ def vast_png():
     return samples.image()[:12] + head + struct.pack(">I", zlib.crc32(head)) + samples.image()[33:]
 
 
+def heavy_image(number):
+    return Attachment(f"{number}.png", media_type="image/png", data=bytes(3_000_000), width=9, height=9)
+
+
 def long_pdf():
     """Its tree of pages names one page 5,001 times."""
     from pypdf import PdfWriter
@@ -82,6 +90,7 @@ BY_THE_USER = {
     "attachment": (lambda chat: chat.send("See", [save("a.txt", HUGE)]), "200,000 characters"),
     "Latin-1 attachment": (lambda chat: chat.send("See", [save("a.txt", b"caf\xe9 " * 9_000_000)]), "200,000"),
     "attached file": (lambda chat: chat.send("See", [save("a.txt")]), "50,000,000"),
+    "images": (lambda chat: chat.send("See", [heavy_image(n) for n in range(5)]), "14,000,000 bytes"),
     "pixels": (lambda chat: chat.send("See", [save("a.png", vast_png())]), "80,000,000 pixels"),
     "pages": (lambda chat: chat.send("See", [long_pdf()]), "5,000"),
     "document": (lambda chat: chat.library.add(save("a.txt")), "50,000,000"),
@@ -134,6 +143,26 @@ async def test_a_ninth_job_is_refused(start, monkeypatch):
     agent = await start("full")
     results = await agent.turn(*[("shell", {"command": "sleep 60", "background": True})] * 9)
     assert [each.error for each in results] == [False] * 8 + [True] and names_the_limit(results[-1].text, "8 jobs")
+
+
+async def test_a_folder_of_too_many_files_is_refused(open_chat, project):
+    (project / "many").mkdir()
+    for number in range(50_001):
+        if number % 10_000:  # a link is much cheaper to make than a file
+            os.link(f"many/{number - number % 10_000}", f"many/{number}")
+        else:
+            save(f"many/{number}", "a")
+    with pytest.raises(TalosError) as refusal:
+        await (await open_chat()).library.add("many")
+    assert names_the_limit(str(refusal.value), "50,000 files")
+
+
+async def test_a_server_that_lists_tools_without_end_is_refused(project):
+    server = Server("crm", stand_in(project, "endless"), project)
+    with pytest.raises(TalosError) as refusal:
+        await server.listing()
+    await server.close()
+    assert names_the_limit(str(refusal.value), "5,000 tools")
 
 
 IN_A_PROJECT = {

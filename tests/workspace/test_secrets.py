@@ -1,5 +1,6 @@
 import pytest
 
+from talos.core.errors import TalosError
 from talos.workspace.masking import MASK, environment_values, file_values, mask, mask_shapes
 from talos.workspace.secrets import is_secret
 
@@ -76,6 +77,8 @@ async def test_a_key_reaches_no_request_unapproved(request, start, project, git,
         ("edit", {"path": ".env", "old": "SHOP_KEY = q", "new": ""}),
         *(("shell", {"command": each}) for each in ("cat .env", "grep -r SHOP .", "git show", "git diff", "env")),
     )
+    with pytest.raises(TalosError, match="holds secrets"):
+        await agent.chat.ask("See @.env and @notes")
     assert "fill-me-in" in agent.sent and f"SHOP_KEY={MASK}" in agent.sent
     for secret in (KEY, "provider-key-123", "OPENAI_API_KEY"):
         assert secret not in agent.sent + repr(agent.events)

@@ -103,7 +103,9 @@ class _Shadow:
     def copy(self, hashes: set[str], objects: Path) -> None:
         """As loose objects, since gitdb keeps two files open, for good, for each pack that it has read."""
         names = "".join(f"{each}\n" for each in hashes).encode()
-        digest = self.git("pack-objects", "-q", "--no-reuse-delta", str(self._folder / "copy"), feed=names)
+        digest = self.git(
+            "pack-objects", "-q", "--no-reuse-delta", "--compression=0", str(self._folder / "copy"), feed=names
+        )
         try:
             with (self._folder / f"copy-{digest.decode().strip()}.pack").open("rb") as pack:
                 self.git("unpack-objects", "-q", feed=pack, objects=objects)

@@ -39,7 +39,7 @@ def answer(method, params):
         return {"result": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about}}
     if method == "tools/list":
         page = {"tools": TOOLS[50:]} if params.get("cursor") else {"tools": TOOLS[:50], "nextCursor": "2"}
-        return {"result": page}
+        return {"result": {"tools": TOOLS, "nextCursor": "2"} if "endless" in sys.argv else page}
     if method == "tools/call":
         return {"result": call(params["name"], params.get("arguments"))}
     return {"error": {"code": -32601, "message": "Method not found"}}
