@@ -198,3 +198,15 @@ async def test_completions_leave_the_transcripts_width_alone(server, tui):
         await user.type("/")
         await user.see("1 of ")
         assert user.host.transcript.size.width == width
+
+
+async def test_a_new_chat_asks_before_it_ends_a_running_turn(server, tui):
+    server.reply("late", hold=threading.Event())
+    async with tui() as user:
+        await user.send("go")
+        await server.received(1)
+        await user.send("/new")
+        await user.until(lambda: user.app.screen is not user.host)
+        await user.press("escape")
+        await user.see("❯ go", "Working")
+        assert user.chat.busy

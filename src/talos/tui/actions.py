@@ -120,6 +120,13 @@ async def _mode(host: Host, name: str) -> None:
     host.flash(f"{chosen}: {MODES[chosen]}")
 
 
+async def _new(host: Host, _: str) -> None:
+    from talos.tui.screens.chats import may_leave
+
+    if not host.ready or await may_leave(host):
+        await host.open_chat()
+
+
 async def _init(host: Host, _: str) -> None:
     await host.chat.send(Path(__file__).with_name("init.md").read_text(encoding="utf-8").strip())
 
@@ -182,7 +189,7 @@ OWN = (
         "Context",
         ("ctrl+x",),
     ),
-    Action("new", "Start a new chat", lambda host, _: host.open_chat(), "Chats", aliases=("clear",), needs_chat=False),
+    Action("new", "Start a new chat", _new, "Chats", aliases=("clear",), needs_chat=False),
     Action("mode", "Change the permission", _mode, "Files", ("shift+tab",), "[NAME]", choices=lambda _: MODES),
     Action("init", "Have the agent write AGENTS.md", _init, "Files"),
     Action("help", "Every key and command", _help, "App", ("f1",), needs_chat=False),
