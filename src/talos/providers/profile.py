@@ -47,7 +47,8 @@ class Profile:
     async def load(self) -> None:
         if not self._looking:
             self._looking = asyncio.create_task(self._look_up())
-            self._record = await asyncio.to_thread(lambda: remembered.recall(self._name, Record)) or self._record
+            recalled = await asyncio.to_thread(remembered.recall, self._name, Record)
+            self._record = recalled or self._record
             self.info = self._resolve()
 
     async def settle(self) -> None:
