@@ -102,7 +102,7 @@ async def append_for_parent(path: Path) -> None:
 
 
 async def use(tool: Tool, query: str) -> None:
-    await (await tool.prepare(json.dumps({"query": query}))).run(Grant(16_000, print))
+    await (await tool.prepare(json.dumps({"query": query}))).run(Grant(16_000, lambda _: None))
 
 
 async def store_chat(db: Database, root: Path, messages: Iterator[Message], count: int) -> int:

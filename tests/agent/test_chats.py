@@ -1,3 +1,4 @@
+import asyncio
 import json
 import re
 import shutil
@@ -195,3 +196,15 @@ async def test_a_deleted_projects_chats_are_found_exported_and_resumed_elsewhere
     assert "The pelican plan" in (await chats.export(1)).read_text()
     await (await open_chat(resume=1)).ask("Go on.")
     assert "The pelican plan" in server.requests[-1].text
+
+
+async def test_in_a_chat_that_stays_open_what_is_compacted_is_indexed_at_once(server, open_chat):
+    chat = await open_chat()
+    await chat._calls.warm()
+    for text in ("Hello", "The pelican clause.", "The last one"):
+        await chat.ask(f"{text} " + "Some more words. " * 500)
+    assert await chat.chats.search("pelican") == []
+    await chat.compact()
+    async with asyncio.timeout(30):
+        while not await chat.chats.search("pelican"):
+            await asyncio.sleep(0.01)

@@ -81,4 +81,4 @@ async def test_links_are_not_followed_out_of_the_project(agent, project, tmp_pat
 
 async def test_a_glob_or_a_name_that_cannot_be_is_refused(agent):
     assert "`glob` is not valid" in (await agent.call("search", glob="[z-a]")).text
-    assert "must be the path of a file" in (await agent.call("search", path="x" * 300)).text
+    assert "too long" in (await agent.call("search", path="x" * 300)).text

@@ -20,10 +20,11 @@ from talos.agent.toolbox import READING, Toolbox, meant
 from talos.core.checkpoints import Change
 from talos.core.entries import Notice
 from talos.core.errors import TalosError, ToolError
-from talos.core.events import ToolProgress, ToolStarted
+from talos.core.events import Compacted, Event, ToolProgress, ToolStarted
 from talos.core.messages import Message, ToolCall, Trace
 from talos.core.tools import Action, Grant, Output, Reads, Runs, Writes
 from talos.documents.display import one_line, well_formed
+from talos.store import chats, originals
 from talos.tools.shell import MAX_TIMEOUT
 from talos.workspace.masking import mask
 from talos.workspace.policy import Verdict
@@ -90,6 +91,7 @@ class Calls:
         self.answer = self._approvals.answer
 
     async def warm(self) -> None:
+        self._session.listeners.append(self._index_compacted)
         await asyncio.to_thread(self._guard.look, deep=False)
 
     async def close(self) -> None:
@@ -109,6 +111,12 @@ class Calls:
         """The user's own command needs no approval, sandbox or checkpoint. The model reads its output."""
         batch = _Batch()
         await batch.complete(self._run_for_user(command, batch))
+
+    def _index_compacted(self, event: Event) -> None:
+        """What has left the context is what `recall` will be asked for, and it should not have to wait."""
+        if isinstance(event, Compacted):
+            session = self._session
+            session.spawn(originals.catch_up(session.db, "log_index", chats.only(session.chat or 0)))
 
     async def _run_all(self, calls: Sequence[ToolCall], batch: _Batch) -> None:
         for reading, run in groupby(calls, lambda call: meant(call.name) in READING):

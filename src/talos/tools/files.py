@@ -66,15 +66,10 @@ class Files:
         self._lock = threading.Lock()
 
     def target(self, text: str, *, creates: bool = False) -> Target:
-        if (
-            not text.strip()
-            or "\0" in text
-            or len(text) > MAX_PATH
-            or max(map(len, text.encode().split(b"/"))) > MAX_NAME
-        ):
-            raise ToolError(
-                f"`path` must be the path of a file, such as src/main.py, in up to {MAX_PATH:,} characters."
-            )
+        if not text.strip() or "\0" in text:
+            raise ToolError("`path` must be the path of a file, such as src/main.py.")
+        if len(text) > MAX_PATH or max(map(len, text.encode().split(b"/"))) > MAX_NAME:
+            raise ToolError(f"`path` is too long: it may have {MAX_PATH:,} characters, and each name {MAX_NAME} bytes.")
         root, cwd = self.project.root, self.project.cwd
         named = self._sandbox.locate(_as_stored(path_in(cwd, text)))
         # The map and the notes give paths from the root, which need not be the working folder.

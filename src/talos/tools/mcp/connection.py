@@ -101,7 +101,9 @@ class Connection:
         except Exception as error:  # a server can provoke errors of the SDK, anyio, httpx2 and pydantic
             if isinstance(error, ConnectionClosedError | SessionNotFoundError) or not isinstance(error, MCPError):
                 await self.close()
-            raise ToolError(f"MCP server {self._name} failed: {self._cause or self._explain(error)}") from error
+            # A bad answer is its own cause; how the server then stopped would hide it.
+            cause = self._cause if self._cause and not isinstance(error, ValueError) else self._explain(error)
+            raise ToolError(f"MCP server {self._name} failed: {cause}") from error
 
     async def _hold(self) -> None:
         with tempfile.TemporaryFile("w+") as errors:
