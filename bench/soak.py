@@ -130,8 +130,6 @@ class Soak:
             self._check_children()
             self.check_files()
         self.check_log()
-        if self.counts["requests without a body"] > self.counts["kills"]:
-            self.faults.append("A request had no messages, and no kill explains it.")
 
     def _live(self, turns: int, target: int | None, chance: random.Random) -> None:
         """One process, which is killed in turn `target`, or now and then already as it opens the chat."""
@@ -188,11 +186,7 @@ class Soak:
             if request.purpose == "chat":
                 self._sent.update(MARK.findall(request.text))
         while self._server.refusals:
-            # A kill between a request's headers and its body leaves the server with no messages.
-            if "KeyError('messages')" in (refusal := self._server.refusals.pop()):
-                self.counts["requests without a body"] += 1
-            else:
-                self.faults.append(f"In turn {self._turn} a request was refused: {refusal}")
+            self.faults.append(f"In turn {self._turn} a request was refused: {self._server.refusals.pop()}")
 
     def _check_children(self) -> None:
         deadline = time.monotonic() + 20
