@@ -31,6 +31,7 @@ def read(request):
             turns.append(_turn("tool", item["output"], item["call_id"]))
             reasoned = False
         else:
+            require("type" in item or item["role"] != "assistant", "Cannot determine type of 'item'")
             require(reasoned or "_after_rs" not in item.get("id", ""), "Item provided without its 'reasoning' item.")
             turns.append(_turn({"developer": "system"}.get(item["role"], item["role"]), item["content"]))
             reasoned = reasoned and item["role"] == "assistant"

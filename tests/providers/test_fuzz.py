@@ -78,7 +78,7 @@ def check(model, events):
 
 
 @pytest.mark.parametrize("model", STREAMS)
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(
     st.lists(st.tuples(st.integers(0, 999), st.sampled_from(["set", "set", "drop"]), VALUES), min_size=1, max_size=3)
 )

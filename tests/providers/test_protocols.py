@@ -176,6 +176,6 @@ async def test_openai_keeps_the_phase_and_drops_item_ids_once_reasoning_is_shed(
     shed = Message("assistant", (await ask(provider)).message.parts[1:])
     await ask(provider, "hi", shed, *results(shed), cache_key="chat-1")
     body = fake.requests[1].body
-    assert body["input"][2] == {"role": "assistant", "content": "Looking.", "phase": "commentary"}
+    assert body["input"][2] == {"type": "message", "role": "assistant", "content": "Looking.", "phase": "commentary"}
     assert "id" not in body["input"][3]
     assert (body["store"], body["prompt_cache_key"], body["input"][0]["role"]) == (False, "chat-1", "developer")

@@ -7,15 +7,15 @@ import pytest
 
 from talos.core.errors import TalosError
 
-SEALS = {"anthropic": '"signature"', "openai": '"encrypted_content":'}
+PROTOCOLS = {"messages": "anthropic", "responses": "openai", "chat": "compat", "ollama": "ollama"}
+SEALS = {"messages": '"signature"', "responses": '"encrypted_content":'}
 
 
 @pytest.fixture(autouse=True)
 def providers(fake, home, project):
     (project / "a.txt").write_text("The contents.\n")
-    tables = (
-        f'[providers.{name}]\nbase_url = "{fake.url}"\nwindow = 100000\n' for name in (*SEALS, "mistral", "ollama")
-    )
+    table = '[providers.{}]\nprotocol = "{}"\nbase_url = "{}"\nwindow = 100000\n'
+    tables = (table.format(name, protocol, fake.url) for name, protocol in PROTOCOLS.items())
     (home / "talos/config.toml").write_text("".join(tables))
 
 
@@ -32,7 +32,7 @@ def seals(sent, provider):
 
 
 async def test_a_chat_goes_round_the_providers_with_its_history_and_no_stale_reasoning(fake, open_chat):
-    names = ["anthropic/a", "openai/b", "mistral/c", "ollama/d", "anthropic/a", "anthropic/e", "openai/b"]
+    names = ["messages/a", "responses/b", "chat/c", "ollama/d", "messages/a", "messages/e", "responses/b"]
     chat = await open_chat(model=names[0])
     for done, name in enumerate(names):
         await chat.set_model(name)
@@ -65,21 +65,21 @@ async def test_bound_reasoning_is_kept_over_a_restart_and_shed_at_a_rewrite(fake
 
 
 async def test_a_switch_while_a_reply_is_on_its_way_takes_effect_at_the_next_step(fake, open_chat):
-    chat, gate = await open_chat(model="anthropic/a"), threading.Event()
+    chat, gate = await open_chat(model="messages/a"), threading.Event()
     fake.reply(reasoning="It ponders", calls=[("read", {"path": "a.txt"})], hold=gate)
     await chat.send("Read it.")
     await fake.received()
-    await chat.set_model("openai/b")
+    await chat.set_model("responses/b")
     gate.set()
     await chat.wait()
-    await chat.set_model("anthropic/a")
+    await chat.set_model("messages/a")
     await chat.ask("Again.")
     assert [sent.path for sent in fake.requests] == ["/v1/messages", "/v1/responses", "/v1/messages"]
     assert (fake.requests[1].last, fake.refusals) == ("The contents.\n", [])
 
 
 async def test_a_name_that_cannot_be_right_leaves_the_model_as_it_was(open_chat):
-    chat = await open_chat(model="mistral/c")
+    chat = await open_chat(model="chat/c")
     with pytest.raises(TalosError, match="no provider 'nobody'"):
         await chat.set_model("nobody/x")
-    assert (chat.model, await chat.ask("hi")) == ("mistral/c", "Done.")
+    assert (chat.model, await chat.ask("hi")) == ("chat/c", "Done.")

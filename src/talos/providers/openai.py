@@ -88,13 +88,18 @@ def _output(endpoint: Endpoint, message: Message) -> list[Json]:
                 items.append({"type": "message", "role": "assistant", **item, "content": content})
             case Text(text=text):
                 phase = dig(part.opaque, "item", "phase")
-                items.append({"role": "assistant", "content": text, **({"phase": phase} if phase else {})})
+                items.append(_said(text) | ({"phase": phase} if phase else {}))
             case ToolCall(id=id, name=name):
                 call = {"call_id": wire.call_id(id), "name": name, "arguments": wire.arguments(part)}
                 items.append({"type": "function_call", **((reasoned and dig(part.opaque, "item")) or {}), **call})
     while items and items[-1].get("type") == "reasoning":
         items.pop()
-    return items or [{"role": "assistant", "content": wire.SILENCE}]
+    return items or [_said(wire.SILENCE)]
+
+
+def _said(text: str) -> Json:
+    # OpenAI does not need the type, but llama.cpp does.
+    return {"type": "message", "role": "assistant", "content": text}
 
 
 class ResponsesDraft(Draft):
