@@ -276,3 +276,12 @@ async def test_a_summary_is_paid_for_in_the_chats_cost(chat, server):
     server.reply("Short.", purpose="summary", usage={"cost": 0.25})
     await compact(chat)
     assert chat.spending.cost == 0.25 and chat.spending.requests == 9
+
+
+async def test_a_compaction_asked_for_just_after_a_cancel_is_a_new_one(chat, server):
+    server.reply("Never.", purpose="summary", hold=threading.Event())
+    first = chat.compact()
+    await server.received(1, "summary")
+    chat.cancel_compaction()
+    await compact(chat, "the importer")
+    assert (await first).cancelled and "the importer" in server.of("summary")[-1].last

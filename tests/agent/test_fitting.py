@@ -1,12 +1,13 @@
 """Every request fits, or the user is told what does not."""
 
 import itertools
+import threading
 
 import pytest
 
 from talos import TalosError
-from talos.core.events import Remark
-from tests.agent.talking import prose, record, sent_next, small, talk
+from talos.core.events import Remark, TurnEnded
+from tests.agent.talking import compact, prose, record, sent_next, small, talk, until
 from tests.documents.samples import image
 from tests.fake import Scripted
 
@@ -99,3 +100,53 @@ async def test_a_refused_attachment_becomes_a_note_and_the_chat_lives_on(project
     )
     assert name in remarks[-1].text
     assert (await sent_next(chat, server)).extends(server.requests[-2]) and len(server.refusals) == 1
+
+
+async def test_one_overflow_calibrates_the_estimate_for_a_server_that_reports_no_usage(server, open_chat, monkeypatch):
+    small(server, monkeypatch, 16_000)
+    # The fake counts bytes, and so finds half as many tokens again in these long words as the estimate does.
+    words = "internationalisation " * 300
+    server.respond = lambda request: Scripted(words if request.purpose == "chat" else "A summary.", usage=False)
+    chat = await open_chat()
+    for _ in range(24):
+        await chat.ask("More.")
+        await chat.wait()
+    assert chat.versions.count > 2 and len(server.refusals) == 1
+
+
+async def test_the_count_of_a_refused_request_is_not_laid_on_a_version_that_came_meanwhile(server, open_chat):
+    chat = await open_chat()
+    await talk(chat, server, 8)
+    refusal = "prompt is too long: 130000 tokens > 128000 maximum"
+    server.reply(refusal, status=400, hold=(hold := threading.Event()))
+    await chat.send("Hello?")
+    await server.received(9)
+    await compact(chat)
+    hold.set()
+    await chat.wait()
+    assert len(server.of("chat")) == 10 and len(server.of("summary")) == 1
+
+
+async def test_a_window_that_is_only_guessed_from_a_refusal_is_called_so(server, open_chat):
+    chat = await open_chat()
+    await talk(chat, server, 8)
+    remarks = record(chat, Remark)
+    server.fail(400, "Your input exceeds the context window of this model.")
+    await chat.ask("Hello?")
+    assert f"assumes a window of {chat.measure.window:,} tokens" in remarks[0].text
+
+
+@pytest.mark.parametrize("failures", [1, 2])
+async def test_a_request_that_waits_for_a_failing_summary_gets_one_of_its_own(server, open_chat, failures):
+    chat = await open_chat()
+    await talk(chat, server, 12, words=2_500)
+    server.reply("", purpose="summary", hold=(hold := threading.Event()))
+    server.reply("A summary." if failures == 1 else "", purpose="summary")
+    chat.compact()
+    await server.received(1, "summary")
+    server.window, remarks, ends = 32_000, record(chat, Remark), record(chat, TurnEnded)
+    await chat.send("Hello?")
+    await until(lambda: remarks)
+    hold.set()
+    await chat.wait()
+    assert ends[0].answer == "Done." if failures == 1 else '"truncate", which needs none' in ends[0].error

@@ -9,7 +9,7 @@ import time
 import pytest
 
 from talos import TalosError
-from talos.core.events import TextDelta, ToolProgress, TurnEnded
+from talos.core.events import Logged, TextDelta, ToolProgress, TurnEnded
 from talos.core.messages import Message
 from tests.agent.talking import compact, record, sent_next, talk, until
 from tests.cli.running import TALOS
@@ -200,3 +200,80 @@ async def test_a_deeper_folders_instructions_arrive_once_and_outlive_compaction(
     await talk(chat, server, 8)
     await compact(chat)
     assert (await sent_next(chat, server)).text.count("GREEN-OWL") == 1
+
+
+def user_texts(entries):
+    return "\n".join(entry.payload.text for entry in entries if getattr(entry.payload, "role", "") == "user")
+
+
+def when_a_result_is_stored(chat, act):
+    """`act` then runs while the queue is being stored."""
+    stored = []
+
+    async def soon():
+        while chat.busy and not chat._session.ledger._lock.locked():
+            await asyncio.sleep(0)
+        await act()
+
+    def listen(event):
+        if isinstance(event, Logged) and getattr(event.entry.payload, "results", ()) and not stored:
+            stored.append(asyncio.ensure_future(soon()))
+
+    chat.subscribe(listen)
+
+
+async def test_a_queued_message_that_is_being_stored_cannot_be_taken_back_too(server, open_chat):
+    server.reply(calls=[("search", {"pattern": "x"})], hold=(hold := threading.Event()))
+    chat, taken = await open_chat(), []
+
+    async def escape():
+        taken.extend(chat.take_back())
+        chat.cancel()
+
+    when_a_result_is_stored(chat, escape)
+    await chat.send("Go.")
+    await chat.send("Left.")
+    hold.set()
+    await chat.wait()
+    assert user_texts(await chat.history()).count("Left.") + len(taken) == 1
+
+
+async def test_a_listener_that_raises_stops_neither_the_turn_nor_other_listeners(server, open_chat):
+    reports = []
+    asyncio.get_running_loop().set_exception_handler(lambda _, report: reports.append(report["exception"]))
+    chat = await open_chat()
+    chat.subscribe(lambda _: 1 / 0)
+    ends = record(chat, TurnEnded)
+    await talk(chat, server, 7)
+    await compact(chat)
+    assert [end.outcome for end in ends] == ["done"] * 7
+    assert reports and all(isinstance(error, ZeroDivisionError) for error in reports)
+
+
+async def test_questions_asked_together_each_get_their_own_answer(server, open_chat):
+    server.respond = lambda request: f"About {request.last.split()[-1]}"
+    chat = await open_chat()
+    assert await asyncio.gather(*map(chat.ask, "abc")) == ["About a", "About b", "About c"]
+
+
+async def test_a_timeout_around_a_question_interrupts_its_turn(server, open_chat):
+    server.reply("Never.", hold=threading.Event())
+    chat = await open_chat()
+    with pytest.raises(TimeoutError):
+        async with asyncio.timeout(None) as limit:
+            arrived = asyncio.ensure_future(server.received())
+            arrived.add_done_callback(lambda _: limit.reschedule(0))
+            await chat.ask("One.")
+    assert await chat.ask("Two.") == "Done."
+
+
+async def test_a_message_sent_while_an_interrupted_turn_winds_down_is_answered(server, open_chat):
+    server.reply(calls=[("shell", {"command": "trap '' TERM; echo waiting; sleep 60"})])
+    chat = await open_chat(permission="full")
+    output, ends = record(chat, ToolProgress), record(chat, TurnEnded)
+    await chat.send("One.")
+    await until(lambda: output)
+    chat.cancel()
+    await chat.send("No, this.")
+    await chat.wait()
+    assert [end.outcome for end in ends] == ["interrupted", "done"] and server.requests[-1].last.endswith("No, this.")

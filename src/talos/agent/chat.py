@@ -20,14 +20,14 @@ from talos.agent.versions import Versions
 from talos.context.items import items
 from talos.core.entries import Entry, Rewrite
 from talos.core.errors import TalosError
-from talos.core.events import Compacted, CompactionStopped, Event, Logged, TurnEnded
+from talos.core.events import Compacted, CompactionStopped, Event, Logged
 from talos.core.measure import Item, Measure, Spending
 from talos.core.messages import Attachment, Message, Text, ToolResult, says
 from talos.core.providers import ModelInfo
 from talos.core.tools import Answer, Permission
 from talos.documents.display import well_formed
 from talos.settings.schema import Settings
-from talos.store import log
+from talos.store import log, scan
 from talos.workspace.git import GitState
 from talos.workspace.project import Project
 
@@ -58,7 +58,6 @@ class Chat:
         self._turns = Turns(session, self._calls, self._compaction, limits)
         self._commands: set[asyncio.Task[Any]] = set()
         self._streams: list[asyncio.Queue[Event | None]] = []
-        self._closed = False
         session.briefing.tools = tuple(self._calls.specs)
         session.briefing.describe_extensions = self.extensions.describe
 
@@ -88,13 +87,15 @@ class Chat:
         return chat
 
     async def close(self) -> None:
-        if self._closed:
+        if self._turns.closed:
             return
-        self._closed = True
+        self._turns.closed = True
         self._turns.queue.clear()
-        self.cancel()
-        self.cancel_compaction()
-        await self.wait()
+        while self._work:
+            self.cancel()
+            self.cancel_compaction()
+            await asyncio.wait(self._work, return_when=asyncio.FIRST_COMPLETED)
+        self.cancel_compaction()  # one that is planned for a pause
         await self._calls.close()
         await self.extensions.close()
         await self._session.close()
@@ -182,6 +183,10 @@ class Chat:
             last = await session.db.read(log.nearest, session.chat, session.head, before)
         return await session.db.read(log.page, session.chat, last, limit) if session.chat and last else []
 
+    async def sift(self, text: str, ids: range) -> list[Entry]:
+        """Of the entries with those ids, oldest first, all that may show the words of `text`, and few others."""
+        return await self._session.db.read(scan.sift, self.id or 0, text, ids)
+
     async def full_output(self, result: ToolResult) -> str:
         """All of a result, of which the model may have got only the start and the end."""
         return await self._session.db.read(log.get_blob, self.id or 0, result.blob) if result.blob else result.text
@@ -193,10 +198,15 @@ class Chat:
         await self._turns.send(await self._compose(text, attachments))
 
     async def ask(self, text: str, attachments: Sequence[Attachable] = ()) -> str:
-        """Send, and wait for the answer."""
+        """Send once the running turn has ended, and wait for the answer. A cancel or a timeout interrupts the turn."""
+        message = await self._compose(text, attachments)
         while self._turns.task:
             await asyncio.wait([self._turns.task])
-        ended: TurnEnded = await (await self._turns.send(await self._compose(text, attachments)))
+        try:
+            ended = await asyncio.shield(await self._turns.send(message))
+        except asyncio.CancelledError:
+            self._turns.cancel()
+            raise
         if ended.outcome != "done":
             raise TalosError(ended.error or "The turn was interrupted.")
         return ended.answer
@@ -210,8 +220,8 @@ class Chat:
 
     async def wait(self) -> None:
         """Until no turn, command or compaction runs."""
-        while tasks := [t for t in (self._turns.task, self._compaction.task, *self._commands) if t and not t.done()]:
-            await asyncio.wait(tasks)
+        while self._work:
+            await asyncio.wait(self._work)
 
     def cancel(self) -> None:
         """Interrupt the turn and the user's commands. Queued messages stay, to be taken back or sent with the next."""
@@ -356,10 +366,13 @@ class Chat:
 
         return Models(self._session)
 
+    @property
+    def _work(self) -> list[asyncio.Task[Any]]:
+        return [task for task in (self._turns.task, self._compaction.task, *self._commands) if task and not task.done()]
+
     async def _compose(self, text: str, attachments: Sequence[Attachable]) -> Message:
         session = self._session
-        if self._closed:
-            raise TalosError("This chat is closed. Open it again with Chat.open(resume=ID).")
+        self._turns.check_open()
         if not text.strip() and not attachments:
             raise TalosError("The message is empty.")
         name, room = session.model.name, session.room

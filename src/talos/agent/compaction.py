@@ -32,6 +32,8 @@ class Compaction:
 
     def start(self, focus: str = "", *, automatic: bool = False, needed: bool = False) -> asyncio.Task[Ending]:
         """The running job, if there is one. `needed` says that a request waits for it."""
+        if self.task and self._cancelled:
+            return self._session.spawn(self._after(self.task, focus, automatic, needed))
         if not self.task:
             self._cancelled = False
             self.task = self._session.spawn(self._run(focus.strip(), automatic, needed))
@@ -65,6 +67,10 @@ class Compaction:
         if cached and not self.task and self._trigger.due(session.prompt, session.reading, session.budget, idle=True):
             session.say("Compacting while the provider's cache still holds, so that the next message costs less.")
             self.start(automatic=True)
+
+    async def _after(self, cancelled: asyncio.Task[Ending], focus: str, automatic: bool, needed: bool) -> Ending:
+        await asyncio.wait([cancelled])
+        return await self.start(focus, automatic=automatic, needed=needed)
 
     async def _run(self, focus: str, automatic: bool, needed: bool) -> Ending:
         session = self._session

@@ -6,15 +6,16 @@ from collections.abc import Sequence
 
 from talos.agent.compaction import Compaction
 from talos.agent.session import Session
-from talos.context.assemble import Placed
-from talos.context.compact import plan_cut
-from talos.context.meter import Count
+from talos.context.assemble import Placed, Prompt
+from talos.context.compact import NOTHING_TO_GAIN, plan_cut
+from talos.context.meter import Count, Reading
 from talos.core.errors import PayloadRefused, TalosError, WindowOverflow
 from talos.core.events import CompactionStopped
-from talos.core.messages import ToolCall
+from talos.core.messages import Receipt, ToolCall, Usage
 
 ROUNDS = 3
 """Compactions for one request, or in a row with nothing new between them, before talos gives up."""
+WITHOUT_A_MODEL = 'If summaries keep failing, change the summary model, or use "truncate", which needs none.'
 
 
 class Fitting:
@@ -35,22 +36,31 @@ class Fitting:
             if not rounds_left or not await self._compact():
                 raise TalosError(self._what_does_not_fit())
 
-    async def after_overflow(self, overflow: WindowOverflow) -> None:
-        """Learn from the server's refusal, so that the request can be tried once more."""
+    async def after_overflow(self, overflow: WindowOverflow, prompt: Prompt, reading: Reading) -> None:
+        """Learn from the server's refusal of that prompt, so that the request can be tried once more."""
         session = self._session
-        tokens, window = session.reading.measure.tokens, session.info.window
-        sent = tokens + session.budget.reply_limit(tokens)
-        await session.model.learn(overflow, sent)
-        if overflow.tokens and overflow.tokens > sent:
-            count = Count(session.prompt.rewrite, session.head, overflow.tokens, session.info.source, time.time())
-            session.meter.count = count
+        tokens, window, version = reading.measure.tokens, session.info.window, prompt.rewrite.version
+        reply = session.budget.reply_limit(tokens)
+        await session.model.learn(overflow, tokens + reply)
+        at_least = overflow.tokens or (overflow.window or 0) - reply
+        if at_least > tokens:
+            session.refused = (Receipt(prompt.rewrite.model, Usage(at_least), estimate=reading.raw),)
+            if overflow.tokens:
+                last = max((placed.id for placed in prompt.history), default=0)
+                session.meter.count = Count(prompt.rewrite, last, overflow.tokens, session.info.source, time.time())
         await session.briefing.renew()
         if self._overflowed:
             raise overflow
         self._overflowed = True
-        if session.info.window < window:
-            session.say(f"The server's window is {session.info.window:,} tokens, not {window:,}.", "warning")
-        if session.reading.fits and sent <= session.info.window:
+        if overflow.window and overflow.window < window:
+            session.say(f"The server's window is {overflow.window:,} tokens, not {window:,}.", "warning")
+        elif session.info.window < window:
+            session.say(
+                "The server refused the request as too long, and named no limit. talos assumes a window of "
+                f"{session.info.window:,} tokens for this run; --window sets the real one.",
+                "warning",
+            )
+        if session.reading.fits and tokens + reply <= session.info.window and session.prompt.rewrite.version == version:
             await self._compact()  # nothing explains the refusal, so the estimate was too low
 
     async def after_refusal(self, refusal: PayloadRefused) -> None:
@@ -99,7 +109,8 @@ class Fitting:
     async def _compact(self) -> bool:
         """Wait for a compaction. False if there is nothing to compact."""
         session = self._session
-        if not self._compaction.task:
+        joined = self._compaction.task is not None
+        if not joined:
             measure = session.reading.measure
             full = f"The context is full: {measure.tokens:,} tokens, where {measure.usable:,} fit"
             if not plan_cut(session.prompt, session.reading, session.budget, needed=True):
@@ -113,8 +124,10 @@ class Fitting:
                 )
         with session.summariser.slot.held(by_turn=False):
             ending = await asyncio.shield(self._compaction.start(automatic=True, needed=True))
-        if isinstance(ending, CompactionStopped) and not session.reading.fits:
-            raise TalosError(f"{ending.cause} {self._what_does_not_fit()}")
+        # A job that was already running did not know that a request would wait, so its failure is not the last word.
+        if isinstance(ending, CompactionStopped) and not session.reading.fits and (ending.cancelled or not joined):
+            other = "" if ending.cancelled or ending.cause == NOTHING_TO_GAIN else f" {WITHOUT_A_MODEL}"
+            raise TalosError(f"{ending.cause} {self._what_does_not_fit()}{other}")
         return True
 
     def _what_does_not_fit(self) -> str:

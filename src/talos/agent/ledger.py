@@ -2,10 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
@@ -16,12 +17,27 @@ from talos.core.messages import Message, Receipt
 from talos.store import log, receipts
 from talos.store.database import Database
 
+T = TypeVar("T")
+
 _BLANK = Entry(0, 0, 0, Rewrite("start", Preamble()))
 
 
 def rewritten(prompt: Prompt, **changes: Any) -> Rewrite:
     """The rewrite that follows this prompt's, with the facts that were added since."""
     return replace(prompt.rewrite, **({"facts": prompt.facts} | changes))
+
+
+async def to_the_end(work: Coroutine[Any, Any, T]) -> T:
+    """A cancel, however often it comes, takes effect only once the work has ended."""
+    task = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        ended = asyncio.gather(task, return_exceptions=True)
+        while not ended.done():
+            with suppress(asyncio.CancelledError):
+                await asyncio.shield(ended)
+        raise
 
 
 class Ledger:
@@ -60,12 +76,7 @@ class Ledger:
 
     async def append(self, make: Callable[[Prompt], Sequence[Payload]], parent: int | None = None) -> list[Entry]:
         """Stores what `make` derives from the latest prompt, even if the caller is cancelled meanwhile."""
-        task = asyncio.ensure_future(self._append(make, parent))
-        try:
-            return await asyncio.shield(task)
-        except asyncio.CancelledError:
-            await asyncio.gather(task, return_exceptions=True)
-            raise
+        return await to_the_end(self._append(make, parent))
 
     def assemble_with(self, *payloads: Payload) -> Prompt:
         """The prompt as it would be if those were stored."""

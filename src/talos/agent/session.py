@@ -15,7 +15,7 @@ from talos.context.meter import Meter, Reading
 from talos.core.entries import Cause, Entry, Payload
 from talos.core.errors import TalosError
 from talos.core.events import Event, Level, Logged, Measured, Remark
-from talos.core.messages import Message, Part, Purpose
+from talos.core.messages import Message, Part, Purpose, Receipt
 from talos.core.providers import ModelInfo
 from talos.core.tools import Permission
 from talos.settings.folders import folder
@@ -43,6 +43,10 @@ class Session:
         self.listeners: list[Callable[[Event], None]] = []
         self.before_undoing: Callable[[], None] = lambda: None
         """Called before a restore, rewind or drop, which would make a running compaction wrong."""
+        self.undoing = asyncio.Lock()
+        """Held by an undo or a redo, for which a new turn waits."""
+        self.refused: tuple[Receipt, ...] = ()
+        """What an overflow revealed of the server's tokenizer. It calibrates the estimate if no usage is reported."""
         self._tasks: set[asyncio.Task[Any]] = set()
         self._reading: tuple[Prompt, Budget, Reading] | None = None
 
@@ -92,14 +96,19 @@ class Session:
         return budget.usable - min(reading.measure.tokens, reading.lasting + budget.summary + budget.notes // 8)
 
     def read(self, prompt: Prompt) -> Reading:
-        return self.meter.read(prompt, self.budget, self.ledger.spending.recent)
+        return self.meter.read(prompt, self.budget, (*self.refused, *self.ledger.spending.recent))
 
     def estimate(self, part: Part) -> int:
         return round(self.meter.part(part) * self.reading.factor)
 
     def emit(self, event: Event) -> None:
+        """A listener's fault is reported as the loop reports any callback's, and stops neither the work nor others."""
         for listener in tuple(self.listeners):
-            listener(event)
+            try:
+                listener(event)
+            except Exception as error:
+                report = {"message": f"A listener failed on {type(event).__name__}", "exception": error}
+                asyncio.get_running_loop().call_exception_handler(report)
 
     def say(self, text: str, level: Level = "info") -> None:
         self.emit(Remark(text, level))

@@ -1,6 +1,7 @@
 """A turn: requests and tool calls, from the user's message until the model has answered."""
 
 import time
+from collections.abc import Awaitable, Callable
 
 from msgspec.structs import replace
 
@@ -8,9 +9,11 @@ from talos.agent.calls import Calls
 from talos.agent.compaction import Compaction
 from talos.agent.fitting import Fitting
 from talos.agent.session import Session
+from talos.context.assemble import Prompt
 from talos.context.cache import miss_cause
+from talos.context.meter import Reading
 from talos.core.errors import PayloadRefused, TalosError, WindowOverflow
-from talos.core.events import Event, QueueChanged, Retrying, TextDelta
+from talos.core.events import Event, Retrying, TextDelta
 from talos.core.messages import Frozen, Message, says
 from talos.core.providers import Reply
 
@@ -26,9 +29,15 @@ class Limits(Frozen, frozen=True):
 
 class Turn:
     def __init__(
-        self, session: Session, calls: Calls, compaction: Compaction, queue: list[Message], limits: Limits
+        self,
+        session: Session,
+        calls: Calls,
+        compaction: Compaction,
+        steer: Callable[[], Awaitable[None]],
+        limits: Limits,
     ) -> None:
-        self._session, self._calls, self._compaction, self._queue = session, calls, compaction, queue
+        """`steer` stores what the user has sent since the last step."""
+        self._session, self._calls, self._compaction, self._steer = session, calls, compaction, steer
         self._limits = limits
         self._fitting = Fitting(session, compaction)
         self._spent_before = session.ledger.spending.cost or 0
@@ -36,7 +45,6 @@ class Turn:
 
     async def run(self) -> str:
         """The answer."""
-        session = self._session
         requests = 0
         while True:
             reply = await self._step()
@@ -46,21 +54,18 @@ class Turn:
             await self._calls.run(reply.calls)
             self._fitting.note_progress(reply.calls)
             self._check_limits(requests, reply)
-            if self._queue:
-                steering = tuple(self._queue)
-                await session.append(merged(steering))
-                self._queue[:] = [message for message in self._queue if message not in steering]
-                session.emit(QueueChanged(tuple(message.text for message in self._queue)))
+            await self._steer()
 
     async def _step(self) -> Message:
         """One reply, stored. What was shown of one that broke off is stored too."""
         try:
             while True:
                 await self._fitting.make_room()
+                prompt, reading = self._session.prompt, self._session.reading
                 try:
-                    return await self._request()
+                    return await self._request(prompt, reading)
                 except WindowOverflow as overflow:
-                    await self._fitting.after_overflow(overflow)
+                    await self._fitting.after_overflow(overflow, prompt, reading)
                 except PayloadRefused as refusal:
                     await self._fitting.after_refusal(refusal)
         finally:
@@ -68,9 +73,9 @@ class Turn:
                 self._streamed.clear()
                 await self._session.append(says("assistant", shown + CUT_SHORT))
 
-    async def _request(self) -> Message:
+    async def _request(self, prompt: Prompt, reading: Reading) -> Message:
         session = self._session
-        link, prompt, reading, sent = session.model, session.prompt, session.reading, time.time()
+        link, sent = session.model, time.time()
         request = prompt.request(session.budget.reply_limit(reading.measure.tokens), session.chat)
         self._streamed.clear()
         self._compaction.note_request()
@@ -111,11 +116,6 @@ class Turn:
             raise TalosError("Stopped: this model's cost is unknown, so --max-cost cannot be kept. Use --max-turns.")
         if (spent := (self._session.ledger.spending.cost or 0) - self._spent_before) >= limits.cost:
             raise TalosError(f"Stopped at ${spent:.4f}, past --max-cost {limits.cost:g}. `talos -c` goes on from here.")
-
-
-def merged(messages: tuple[Message, ...]) -> Message:
-    """Several of the user's messages as one, since strict templates want turns taken."""
-    return Message("user", tuple(part for message in messages for part in message.parts))
 
 
 def _why_empty(reply: Reply, max_tokens: int) -> str:
