@@ -87,7 +87,18 @@ async def test_a_refusal_carries_its_reason_to_the_model(server, tui, project):
         await user.see("What should it do instead?")
         await user.send("name it b.txt")
         assert "name it b.txt" in (await server.received(2)).last
+        await user.see("You said no: name it b.txt")
+        assert "Do not try" not in user.text
         assert not (project / "a.txt").exists()
+
+
+async def test_a_denied_call_shows_why_and_not_what_the_model_is_told_to_do(server, tui):
+    write(server)
+    async with tui(permission="read-only") as user:
+        await user.ask("go")
+        why, _ = server.requests[-1].last.removeprefix("Denied. ").split(" Describe the change")
+        await user.see(why[:40])
+        assert "Describe the change" not in user.text
 
 
 async def test_a_command_hides_nothing_and_can_be_allowed_for_the_chat_with_a_click(server, tui):

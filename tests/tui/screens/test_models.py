@@ -50,3 +50,17 @@ async def test_a_persona_is_chosen_and_left(server, tui, home):
         await user.see("Persona: none")
         await user.ask("again")
         assert "like a pirate" not in server.requests[-1].system
+
+
+async def test_an_effort_is_chosen_sent_and_left(server, tui):
+    async with tui() as user:
+        await user.send("/effort high")
+        await user.see("Effort: high")
+        await user.ask("hello")
+        assert server.requests[-1].body["reasoning_effort"] == "high"
+        await user.send("/effort")
+        await user.see("● high")
+        await user.press("home", "enter")
+        await user.see("Effort: default")
+        await user.ask("again")
+        assert "reasoning_effort" not in server.requests[-1].body

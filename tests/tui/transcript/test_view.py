@@ -3,6 +3,7 @@ import subprocess
 import sys
 import threading
 
+import pytest
 from textual.events import MouseDown, MouseMove, MouseScrollUp, MouseUp
 
 from talos.core.messages import says
@@ -144,12 +145,40 @@ async def test_search_reaches_the_start_of_a_long_chat_and_says_when_there_is_no
         await user.press("enter")
         await user.see("no earlier match")
         await user.press("ctrl+u")
+        await user.type("question 150")
+        await user.see("answer 150.")
+        await user.press("ctrl+u")
         await user.type("[(*")
         await user.see("no match")
         await user.press("escape")
         await user.gone("Find")
         assert user.app.focused is user.host.composer.field
-        assert "answer 15." in user.text
+        assert "answer 150." in user.text
+
+
+@pytest.mark.parametrize("query", ['ПРИВЕТ "c:\\dir" 100%', "Bold Word_s", "restored the full"])
+async def test_search_finds_what_is_stored_otherwise_than_it_is_typed(long_chat, open_chat, tui, query):
+    await long_chat(1)
+    chat = await open_chat(resume="latest")
+    await chat._session.append(says("user", 'привет\n"C:\\dir" 100%'), says("assistant", "**bold** word_s"))
+    await chat._session.rewrite("restore")
+    await chat._session.append(*(says(("user", "assistant")[n % 2], f"line {n}.") for n in range(3 * PAGE)))
+    async with tui(SMALL, resume="latest") as user:
+        await user.send(f"/find {query}")
+        await user.see("bold word_s", "line 0.")
+
+
+async def test_search_steps_both_ways_over_pages_that_it_does_not_open(long_chat, tui):
+    await long_chat(1200)
+    async with tui(SMALL, resume="latest") as user:
+        await user.send("/find 115.")
+        await user.see("answer 1115.")
+        await user.press("up")
+        await user.see("answer 115.")
+        assert len(user.host.transcript.view.blocks) < 4 * PAGE
+        assert not any(block.text == "answer 600." for block in user.host.transcript.view.blocks)
+        await user.press("down")
+        await user.see("answer 1115.")
 
 
 async def test_search_unfolds_what_hides_a_match(server, tui):

@@ -1,5 +1,6 @@
 """A tool call: one line, with a tail of its output while it runs, that unfolds to its output or its diff."""
 
+import re
 from collections.abc import Sequence
 from itertools import islice
 
@@ -24,6 +25,7 @@ TAIL_TEXT = 8000
 SHORT_DIFF = 16
 INTERRUPTED = "interrupted"
 STEPS = {"[x] ": ("✓ ", "success", "muted"), "[>] ": ("● ", "primary", "bold"), "[ ] ": ("○ ", "muted", "")}
+_ORDERS = re.compile(r"^Denied\. | (Do not try it another way|Ask how they want|Describe the change|Do without it).*")
 
 
 class Call(Block):
@@ -72,7 +74,8 @@ class Call(Block):
         if not self.result or (self.trace.kind == "command" and (self._own or failed)):
             pieces = self._tail()
         elif (failed or self._own) and self.trace.outcome != INTERRUPTED:
-            pieces = plain(shortened(one_line(self._output[:1000]), 300), "muted", INDENT)
+            text = _denial(self._output) if self.trace.outcome == "denied" else self._output
+            pieces = plain(shortened(one_line(text[:1000]), 300), "muted", INDENT)
         if self.trace.kind != "plan" and (diff := self.trace.detail):
             count = diff.count("\n")
             if count <= SHORT_DIFF + 3 and len(diff) <= TAIL_TEXT:
@@ -103,6 +106,13 @@ class Call(Block):
         if trace.detail:
             pieces += diff_pieces(trace.detail, INDENT - 1, trace.subject)
         return [*pieces, fold_line(True, "", INDENT)] if len(self.text) > 1000 else pieces
+
+
+def _denial(text: str) -> str:
+    """Why a call was denied, without what the model is told to do about it. Unfolding shows that."""
+    text, _, reason = text.partition(" Their reason: ")
+    why = _ORDERS.sub("", text).replace("Denied: the user", "You").replace("the user said", "you said")
+    return f"{why.removesuffix('.')}: {reason}" if reason else why
 
 
 def _draw_heading(subject: str, width: int, mark: str, name: str, outcome: str, kind: str) -> list[Row]:

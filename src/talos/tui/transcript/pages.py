@@ -14,11 +14,14 @@ from talos.tui.transcript.viewport import Block, Spot, Viewport
 
 if TYPE_CHECKING:
     from talos.agent.chat import Chat
+    from talos.tui.transcript.search import Query
 
 PAGE = 200
 OPEN_PAGES = 5
 AHEAD = 30
 """A gap is opened when it comes within this many blocks of the view."""
+SIFTED = 1_000
+"""The entries that a search covers in one step. A newer search need not wait for more."""
 
 Found = TypeVar("Found")
 
@@ -82,21 +85,37 @@ class Pages:
                     return Spot(block)
                 await self._fill(self._up_to(block, max(entry, block.floor) + PAGE // 2))
 
-    async def find(self, look: Callable[[Block], Found | None], start: Block | None, step: int) -> Found | None:
-        """The first thing that `look` finds in the blocks beyond `start`, or else from the end, through any gaps."""
+    async def find(
+        self, look: Callable[[Block], Found | None], start: Block | None, step: int, query: Query | None = None
+    ) -> Found | None:
+        """The first thing that `look` finds beyond `start`, or else from the end. Only what matches `query` is read."""
         async with self._lock:
             blocks = self._view.blocks
             index = blocks.index(start) + step if start in blocks else len(blocks) - 1
             while 0 <= index < len(blocks):
                 block = blocks[index]
-                if isinstance(block, Gap):
-                    first, stop = await self._fill(block)
-                    index = first if step > 0 else stop - 1
-                elif found := look(block):
-                    return found
-                else:
+                if not isinstance(block, Gap):
+                    if (not query or query.pattern.search(block.text)) and (found := look(block)):
+                        return found
                     index += step
+                elif entry := await self._match_in(block, query, step) if query else block.entry:
+                    first, stop = await self._fill(self._up_to(block, entry + PAGE // 2))
+                    index = first if step > 0 else stop - 1
+                else:
+                    index = blocks.index(block) + step
             return None
+
+    async def _match_in(self, gap: Gap, query: Query, step: int) -> int | None:
+        """The gap's first entry in that direction that matches. The store sifts them, so few become blocks."""
+        for first in range(gap.floor + 1, gap.entry + 1, SIFTED)[::step]:
+            try:
+                entries = await self._chat.sift(query.text, range(first, min(first + SIFTED, gap.entry + 1)))
+            except TalosError:
+                return first  # its page then shows what is wrong
+            for entry in entries[::step]:
+                if any(query.pattern.search(block.text) for block in blocks_of(entry)):
+                    return entry.id
+        return None
 
     async def _fill(self, gap: Gap) -> tuple[int, int]:
         """Put the gap's last page in its place. Returns where the new blocks start and stop."""

@@ -33,9 +33,15 @@ class Hit(NamedTuple):
     """Which of the piece's matches it is. That holds at any width."""
 
 
-def pattern_for(query: str) -> re.Pattern[str] | None:
+class Query(NamedTuple):
+    text: str
+    pattern: re.Pattern[str]
+
+
+def query_for(text: str) -> Query | None:
     """Literal words in any case. Markdown's marks may stand between them, since the screen does not show those."""
-    return re.compile(r"[\s*_`]{1,40}".join(map(re.escape, query.split())), re.IGNORECASE) if query.strip() else None
+    words = r"[\s*_`]{1,40}".join(map(re.escape, text.split()))
+    return Query(text, re.compile(words, re.IGNORECASE)) if words else None
 
 
 @lru_cache(128)
@@ -75,7 +81,7 @@ class Search(Horizontal):
     def __init__(self, transcript: Transcript) -> None:
         super().__init__()
         self._transcript, self._view = transcript, transcript.view
-        self._pattern: re.Pattern[str] | None = None
+        self._query: Query | None = None
         self.hit: Hit | None = None
         self._unfolded: Block | None = None
         self.field = Input(compact=True, max_length=LONGEST_QUERY)
@@ -89,7 +95,7 @@ class Search(Horizontal):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
-        self._pattern, self.hit = pattern_for(event.value), None
+        self._query, self.hit = query_for(event.value), None
         self.action_step(-1)
 
     def action_step(self, step: int) -> None:
@@ -102,10 +108,10 @@ class Search(Horizontal):
         self.remove()
 
     def decorate(self, spot: Spot, spans: tuple[Span, ...]) -> tuple[Span, ...]:
-        if not self._pattern or spot.piece < 0:
+        if not self._query or spot.piece < 0:
             return spans
         piece = spot.block.pieces[spot.piece]
-        for number, parts in enumerate(_matches_in(piece, self._view.width, self._pattern)):
+        for number, parts in enumerate(_matches_in(piece, self._view.width, self._query.pattern)):
             look = "bold primary reverse" if Hit(spot.block, spot.piece, number) == self.hit else "underline selected"
             for row, start, end in parts:
                 if row == spot.row:
@@ -114,13 +120,15 @@ class Search(Horizontal):
 
     @work(exclusive=True)
     async def _step(self, step: int) -> None:
-        feed, pattern, last = self._transcript.feed, self._pattern, self.hit
+        feed, query, last = self._transcript.feed, self._query, self.hit
         status = HINT
-        if pattern and feed:
+        if query and feed:
+            pattern = query.pattern
             hit = last and next(self._hits(last.block, pattern, step, last), None)
             if not hit:
                 self._status.update("searching…")
-                hit = await feed.pages.find(lambda block: self._first(block, pattern, step), last and last.block, step)
+                start = last and last.block
+                hit = await feed.pages.find(lambda block: self._first(block, pattern, step), start, step, query)
             if hit:
                 self._show(hit, pattern)
             else:
@@ -129,8 +137,6 @@ class Search(Horizontal):
         self._transcript.paint()
 
     def _first(self, block: Block, pattern: re.Pattern[str], step: int) -> Hit | None:
-        if not pattern.search(block.text):
-            return None
         was = block.unfolded
         block.unfold(True)
         hit = next(self._hits(block, pattern, step), None)
