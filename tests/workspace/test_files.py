@@ -67,6 +67,6 @@ def test_the_overview_of_a_large_repository_reads_only_its_index(project, git, m
 
 @pytest.mark.filterwarnings("error")
 def test_outside_git_a_line_that_is_no_regex_does_no_harm_to_the_other_rules(project):
-    (project / ".gitignore").write_text("[z-a]\n[[:alpha:]]\n*.log\n")
-    (project / "a.log").touch()
+    (project / ".gitignore").write_text(f"[z-a]\n[[:alpha:]]\n{'*' * 70}x\n{'*?' * 9}x\n***.log\n")
+    (project / f"{'a' * 200}.log").touch()
     assert list_files(project).paths == [".gitignore"]

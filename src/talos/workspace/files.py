@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 LIMIT = 200_000
 OVERVIEW_LIMIT = 10_000
 IGNORE_FILE_BYTES = 1_000_000
+MAX_WILDCARDS = 6
+"""In one pattern. pathspec makes a regex of it, whose time is exponential in them, also where they stand in a row."""
+_STARS = re.compile(r"(?P<folders>(?<![^/!])\*{2,}+(?![^/\s]))|(?<!\\)\*+")
 DEPENDENCIES = frozenset({"node_modules", "__pycache__", "site-packages", "venv"})
 """Folders of other people's code, or of caches. Outside git they are skipped even where no rule names them."""
 
@@ -137,8 +140,9 @@ def patterns(lines: Iterable[str]) -> list["Pattern"]:
     warnings.filterwarnings("ignore", category=FutureWarning, module="pathspec")
     found: list[Pattern] = []
     for line in lines:
+        line, wildcards = _STARS.subn(lambda run: "**" if run["folders"] else "*", line)
         with suppress(ValueError, re.error):
-            found += GitIgnoreSpec.from_lines([line], backend="simple").patterns
+            found += GitIgnoreSpec.from_lines([line] * (wildcards <= MAX_WILDCARDS), backend="simple").patterns
     return found
 
 
