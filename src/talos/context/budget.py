@@ -79,12 +79,17 @@ class Budget:
     @property
     def recent(self) -> int:
         """The messages that a compaction keeps word for word."""
-        return max(self._of_threshold(0.05), min(5_000, self._of_threshold(0.2)))
+        return max(self._of_threshold(0.05), min(5_000, self._of_threshold(0.15)))
 
     @property
     def notes(self) -> int:
         """The parts of the notes that need no model."""
-        return min(36_000, self._of_threshold(0.4))
+        return min(36_000, self._of_threshold(self.notes_share))
+
+    @property
+    def notes_share(self) -> float:
+        """Of what a compaction frees, the most that the notes take back. Less where a few results fill the rest."""
+        return min(max(self.threshold / 100_000, 0.2), 0.45)
 
     def _scaled(self, cap: int) -> int:
         return cap * min(self.window, FULL_WINDOW) // FULL_WINDOW

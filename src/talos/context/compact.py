@@ -39,6 +39,7 @@ def make_version(prompt: Prompt, reading: Reading, job: Job, outcome: Outcome) -
         raise TalosError("The summary was refused: it is longer than the messages that it stands for.")
     staying = reading.lasting + written + sum(job.sizes[cut:])
     free = budget.usable - staying - _HEADINGS
-    tokens = min(budget.notes, free * 2 // 3, (min(reading.measure.tokens, budget.threshold) - staying) * 9 // 20)
+    gain = min(reading.measure.tokens, budget.threshold) - staying
+    tokens = min(budget.notes, free * 2 // 3, round(gain * budget.notes_share))
     parts = gather(prompt, cut, round(max(tokens, 0) / reading.factor), max(200, min(budget.recent, free // 3)))
     return replace(parts, summary=summary, focus=job.focus)

@@ -7,10 +7,12 @@ from typing import Any, Protocol, Self
 
 from talos.context.assemble import Placed, Prompt
 from talos.context.budget import Budget
+from talos.context.estimate import clip
 from talos.context.meter import Reading
 from talos.core.entries import Preamble
 from talos.core.errors import TalosError
 
+REQUESTS = 8
 ENTRY_POINTS = "talos.strategies"
 BUILT_IN = {
     "summary": "talos.context.strategies.summary:Summary",
@@ -46,10 +48,19 @@ class Job:
         return cls(preamble, prompt.facts, summary, prompt.history, reading.sizes, cut, focus, budget, **asking)
 
     @property
+    def requests(self) -> str:
+        """What the user said in the messages that leave. Unless reminded, a small model copies its last summary."""
+        said = [
+            p.original.text for p in self.history[: self.cut] if p.id and p.message.role == "user" and not p.dropped
+        ]
+        lines = [f"- {' '.join(clip(text, 40).split())}" for text in said[-REQUESTS:] if text]
+        return "\n".join(["The user's latest messages, which the notes do not cover yet:", *lines]) if lines else ""
+
+    @property
     def words(self) -> int:
         """A length to ask for, which fits the reply and is well under that of the source."""
         source = sum(self.sizes[: self.cut]) + len(self.summary) // 2
-        return max(50, round(min(self.budget.summary // 2, source // 6), -1))
+        return max(60, round(min(self.budget.summary // 2, source // 4), -1))
 
 
 @dataclass(frozen=True)
@@ -63,10 +74,11 @@ class Strategy(Protocol):
     async def compact(self, job: Job) -> Outcome: ...
 
 
-def prompt_text(name: str, words: int, focus: str) -> str:
+def prompt_text(name: str, words: int, focus: str, requests: str = "") -> str:
     """The prompt of that name beside this file, with the rules that every one ends in."""
-    text = "\n".join(Path(__file__).with_name(f"{each}.md").read_text("utf-8") for each in (name, "rules"))
-    return text.format(words=words).rstrip() + (f"\nThe user asks you to focus on: {focus}" if focus else "")
+    task, rules = (Path(__file__).with_name(f"{each}.md").read_text("utf-8").strip() for each in (name, "rules"))
+    focus = focus and f"The user asks you to focus on: {focus}"
+    return "\n\n".join(filter(None, [task, requests, rules.format(words=words), focus]))
 
 
 def load_strategy(name: str) -> Strategy:

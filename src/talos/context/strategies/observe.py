@@ -13,7 +13,7 @@ _DATE = re.compile(r"^Date: .*", re.MULTILINE)
 
 class Observe:
     async def compact(self, job: Job) -> Outcome:
-        answer = await job.ask(prompt_text("observe", job.words, job.focus))
+        answer = await job.ask(prompt_text("observe", job.words, job.focus, job.requests))
         log = _CURRENT.sub("", job.summary).strip()
         last = datetime.fromtimestamp(max(placed.at for placed in job.history[: job.cut]))
         new = [line for line in _observations(_CURRENT.sub("", answer), last) if line.partition(") ")[2] not in log]
