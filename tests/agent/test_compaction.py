@@ -1,6 +1,8 @@
 """Compaction never makes the user wait, and loses nothing."""
 
 import asyncio
+import signal
+import subprocess
 import threading
 
 import pytest
@@ -8,6 +10,7 @@ import pytest
 from talos import TalosError
 from talos.core.events import Compacted, CompactionProgress, CompactionStarted, CompactionStopped, TurnStarted
 from tests.agent.talking import compact, configure, prose, record, sent_next, small, talk, until
+from tests.cli.running import TALOS
 
 
 @pytest.fixture
@@ -285,3 +288,11 @@ async def test_a_compaction_asked_for_just_after_a_cancel_is_a_new_one(chat, ser
     chat.cancel_compaction()
     await compact(chat, "the importer")
     assert (await first).cancelled and "the importer" in server.of("summary")[-1].last
+
+
+async def test_ctrl_c_ends_the_compact_command_as_interrupted(chat, server):
+    server.reply("Never.", purpose="summary", hold=threading.Event())
+    process = await asyncio.create_subprocess_exec(TALOS, "compact", stdin=subprocess.DEVNULL)
+    await server.received(1, "summary")
+    process.send_signal(signal.SIGINT)
+    assert await process.wait() == 130 and await chat.versions.list() == []

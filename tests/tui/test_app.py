@@ -2,6 +2,7 @@ import re
 import threading
 
 import pytest
+from textual import events
 
 from talos.tui.working import duration
 
@@ -210,3 +211,13 @@ async def test_a_new_chat_asks_before_it_ends_a_running_turn(server, tui):
         await user.press("escape")
         await user.see("❯ go", "Working")
         assert user.chat.busy
+
+
+async def test_what_was_done_elsewhere_shows_when_the_terminal_regains_the_focus(git, server, tui, open_chat):
+    async with tui() as user:
+        await user.ask("hello")
+        await user.until(lambda: user.chat._turns._looking.done())
+        git("checkout", "-qb", "elsewhere")
+        await (await open_chat(resume="latest")).facts.add("From another terminal.")
+        user.app.post_message(events.AppFocus())
+        await user.see("Facts 1", "elsewhere")

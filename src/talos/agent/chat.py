@@ -244,9 +244,13 @@ class Chat:
 
     def expect(self) -> None:
         """The user has begun to type a message: get ready to send it."""
-        self._turns.expect()
+        self.refresh()
         if self._session.link and not self.busy:
             self._session.spawn(self._session.link.provider.warm())
+
+    def refresh(self) -> None:
+        """The user is back from elsewhere: take in what git, or another talos, has done meanwhile."""
+        self._turns.expect()
 
     async def warm(self) -> None:
         """For a front end that stays open: start what would otherwise be done on first use, or not at all."""

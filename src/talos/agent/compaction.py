@@ -87,6 +87,8 @@ class Compaction:
         self.task = self._writing = None
         self._trigger.ended(session.reading, session.budget, automatic)
         session.emit(ending)
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise asyncio.CancelledError  # whoever awaits the job was cancelled, by Ctrl+C or a timeout, and must know
         return ending
 
     async def _write(self, focus: str, automatic: bool, needed: bool) -> Version:

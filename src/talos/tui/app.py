@@ -83,6 +83,8 @@ class Talos(App[None], inherit_bindings=False):
         if isinstance(event, events.AppFocus | events.AppBlur):
             # Textual would restyle the screen and drop the focus, and with it a file dropped from another window.
             self.alerts.focused = isinstance(event, events.AppFocus)
+            if self.alerts.focused and self.main.ready:
+                self.main.chat.refresh()
         elif isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
             self.alerts.key_pressed()
             if not await self._taken(event):
