@@ -179,3 +179,12 @@ async def test_a_refused_key_is_not_repeated_and_can_be_put_right(fake, connect,
     monkeypatch.setenv("TALOS_API_KEY", "the-right-key")
     await ask(provider)
     assert fake.requests[-1].headers["authorization"] == "Bearer the-right-key"
+
+
+async def test_errors_inside_streams_leave_no_connection_open(fake, connect):
+    provider = connect()
+    for _ in range(12):
+        fake.reply("Some text here.", fault="error")
+        await ask(provider)
+    pool = provider._connection._client._transport._pool
+    assert [one.info() for one in pool.connections if "ACTIVE" in one.info()] == []

@@ -96,7 +96,15 @@ class Connection:
                             count, since = 0, time.monotonic()
                     ready.set()
 
-        reader = asyncio.create_task(read())
+        async def read_in_scope() -> None:
+            with scope:
+                await read()
+
+        # httpcore shields its cleanup only from anyio's cancelling. Task.cancel() there leaves the socket open.
+        from anyio import CancelScope
+
+        scope = CancelScope()
+        reader = asyncio.create_task(read_in_scope())
         reader.add_done_callback(lambda _: ready.set())
         try:
             while batch or not reader.done():
@@ -110,7 +118,7 @@ class Connection:
             reader.result()
         finally:
             if not reader.done():
-                reader.cancel()
+                scope.cancel()
                 await asyncio.wait([reader])
             if not reader.cancelled():
                 reader.exception()
