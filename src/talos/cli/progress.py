@@ -4,6 +4,7 @@ from talos.core import events
 from talos.core.entries import Entry
 from talos.core.messages import Message
 from talos.documents.display import one_line
+from talos.tools.wording import counted
 
 SUBJECT_LENGTH = 120
 
@@ -19,9 +20,10 @@ def describe(event: events.Event) -> str:
         case events.Retrying(seconds=seconds, cause=cause):
             return f"{cause.rstrip('.')}. Trying again in {seconds:.2g} s."
         case events.CompactionStarted(messages=messages, strategy=strategy):
-            return f"Compacting {messages:,} messages ({strategy})."
+            return f"Compacting {counted(messages, 'message')} ({strategy})."
         case events.Compacted(messages_dropped=count, tokens_before=before, tokens_after=after, version=version):
-            return f"Compacted {count:,} messages into version {version}: from {before:,} to {after:,} tokens."
+            sizes = f"from {before:,} to {after:,} tokens"
+            return f"Compacted {counted(count, 'message')} into version {version}: {sizes}."
         case events.CompactionStopped(cause=text) | events.Remark(text=text):
             return text
         case events.FactProposed(text=text):
