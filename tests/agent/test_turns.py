@@ -277,3 +277,11 @@ async def test_a_message_sent_while_an_interrupted_turn_winds_down_is_answered(s
     await chat.send("No, this.")
     await chat.wait()
     assert [end.outcome for end in ends] == ["interrupted", "done"] and server.requests[-1].last.endswith("No, this.")
+
+
+async def test_a_message_sent_during_an_undo_waits_for_it(project, server, open_chat):
+    server.reply(calls=[("write", {"path": "a.txt", "content": "a"})])
+    chat = await open_chat()
+    await chat.ask("Regretted.")
+    _, request = await asyncio.gather(chat.undo.rewind(), sent_next(chat, server, "Instead."))
+    assert "Regretted." not in request.text and not (project / "a.txt").exists()

@@ -87,7 +87,7 @@ class Calls:
         self._guard = Guard(session, self._tools.sandbox)
         self._approvals = Approvals(session)
         self._recorder = Recorder(session)
-        self.specs = self._tools.specs
+        self.specs, self.shell = self._tools.specs, self._tools.shell
         self.answer = self._approvals.answer
 
     async def warm(self) -> None:

@@ -28,6 +28,7 @@ from talos.core.tools import Answer, Permission
 from talos.documents.display import well_formed
 from talos.settings.schema import Settings
 from talos.store import log, scan
+from talos.tools.shell import JobState
 from talos.workspace.git import GitState
 from talos.workspace.project import Project
 
@@ -58,6 +59,7 @@ class Chat:
         self._turns = Turns(session, self._calls, self._compaction, limits)
         self._commands: set[asyncio.Task[Any]] = set()
         self._streams: list[asyncio.Queue[Event | None]] = []
+        self._calls.shell.on_jobs = session.measured
         session.briefing.tools = tuple(self._calls.specs)
         session.briefing.describe_extensions = self.extensions.describe
 
@@ -241,6 +243,14 @@ class Chat:
         self._commands.add(task)
         task.add_done_callback(self._commands.discard)
         await asyncio.wait([task])
+
+    @property
+    def jobs(self) -> list[JobState]:
+        """The commands that the model has started in the background. They end when the chat is closed."""
+        return self._calls.shell.jobs
+
+    async def stop_job(self, number: int) -> None:
+        await self._calls.shell.stop_for_user(number)
 
     def expect(self) -> None:
         """The user has begun to type a message: get ready to send it."""

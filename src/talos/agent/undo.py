@@ -152,9 +152,10 @@ class Undo:
     @asynccontextmanager
     async def _between_turns(self) -> AsyncIterator[None]:
         session, busy = self._session, "The agent is at work on this chat. Wait for it, or interrupt it first."
-        with turn_lock(session.db.path, session.chat or 0, busy):
-            await session.ledger.catch_up()
-            yield
+        async with session.undoing:
+            with turn_lock(session.db.path, session.chat or 0, busy):
+                await session.ledger.catch_up()
+                yield
 
     async def _records(self) -> list[_Record]:
         """Rewound ones too: the files have one history, however the chat branches."""

@@ -14,8 +14,9 @@ from msgspec.structs import replace
 from talos.core.errors import ToolError
 from talos.core.messages import Frozen, Trace
 from talos.core.tools import Action, Grant, Harmless, Output, Runs
+from talos.documents.display import safe
 from talos.tools.arguments import parse, spec
-from talos.tools.capture import MAX_KEPT, Capture
+from talos.tools.capture import MAX_KEPT, MAX_SHOWN, Capture
 from talos.tools.hints import sandbox_hint
 from talos.workspace.processes import Process, Processes, happens
 
@@ -45,6 +46,26 @@ class _Job(NamedTuple):
     process: Process
     capture: Capture
     sandboxed: bool
+    latest: bytearray
+    stopped_by_user: bool = False
+
+
+class JobState(NamedTuple):
+    """A background job, as the user sees it."""
+
+    number: int
+    command: str
+    state: str
+    latest: bytes
+
+    @property
+    def output(self) -> str:
+        """Its last lines, whether or not the model has read them."""
+        return safe(self.latest.decode(errors="replace"))
+
+    @property
+    def running(self) -> bool:
+        return self.state == "running"
 
 
 class Shell:
@@ -56,6 +77,19 @@ class Shell:
         self._environment = environment
         self._processes = Processes()
         self._jobs: list[_Job] = []
+        self._watchers: list[asyncio.Task[None]] = []
+        self.on_jobs: Callable[[], None] = lambda: None
+        """Called when a job has started or ended."""
+
+    @property
+    def jobs(self) -> list[JobState]:
+        return [JobState(n, job.command, _state(job), bytes(job.latest)) for n, job in enumerate(self._jobs, 1)]
+
+    async def stop_for_user(self, number: int) -> None:
+        if not 0 < number <= len(self._jobs) or (job := self._jobs[number - 1]).process.code is not None:
+            raise ToolError(f"Job {number} is not running.")
+        self._jobs[number - 1] = job._replace(stopped_by_user=True)
+        await job.process.stop()
 
     async def prepare(self, arguments: str) -> Action:
         given = parse(arguments, Arguments)
@@ -103,12 +137,17 @@ class Shell:
 
     async def close(self) -> None:
         await self._processes.close()
-        await asyncio.gather(*(job.process.stop() for job in self._jobs))
+        await asyncio.gather(*(job.process.stop() for job in self._jobs), *self._watchers)
 
     async def _start(self, command: str, grant: Grant, limit: int) -> _Job:
-        capture = Capture(grant.progress, limit)
-        process = await self._processes.start(command, grant.sandbox, self._cwd, self._environment(), capture.add)
-        return _Job(command, process, capture, bool(grant.sandbox))
+        capture, latest = Capture(grant.progress, limit), bytearray()
+
+        def receive(data: bytes) -> None:
+            capture.add(data)
+            latest[:] = (latest + data[-MAX_SHOWN:])[-MAX_SHOWN:]
+
+        process = await self._processes.start(command, grant.sandbox, self._cwd, self._environment(), receive)
+        return _Job(command, process, capture, bool(grant.sandbox), latest)
 
     async def _start_job(self, command: str, grant: Grant) -> Output:
         running = [str(number) for number, job in enumerate(self._jobs, 1) if job.process.code is None]
@@ -117,11 +156,17 @@ class Shell:
         # Without `wait`, a command that ends in & would end the job at once.
         job = await self._start(f"{command}\nwait" if command.endswith("&") else command, grant, JOB_KEPT)
         self._jobs.append(job._replace(command=command))
+        self._watchers.append(asyncio.create_task(self._watch(job)))
         output = await self._visit(len(self._jobs), False, JOB_START_SECONDS, grant)
         if job.sandboxed and job.process.code is None:
             alone = "It has a network of its own. If anything must reach it, run both with unsandboxed=true."
             return replace(output, text=_noted(output.text, [alone]))
         return output
+
+    async def _watch(self, job: _Job) -> None:
+        self.on_jobs()
+        await job.process.exited.wait()
+        self.on_jobs()
 
     async def _visit(self, number: int, stop: bool, seconds: float, grant: Grant) -> Output:
         """The job's new output, after waiting up to that long for it to end."""
@@ -133,14 +178,16 @@ class Shell:
         finally:
             job.capture.hush()
         text = await job.capture.take()
-        state = f"job {number} {'stopped' if stop else _state(job)}"
+        state = f"job {number} {'stopped' if stop else _state(self._jobs[number - 1])}"
         failed = bool(job.process.code) and not stop
         notes = [state, sandbox_hint(job.command, text) if failed and job.sandboxed else ""]
         return Output(_noted(text, notes), Trace("command", job.command, state), failed)
 
 
 def _state(job: _Job) -> str:
-    return "running" if job.process.code is None else f"exit {job.process.code}"
+    if job.process.code is None:
+        return "running"
+    return "stopped by the user" if job.stopped_by_user else f"exit {job.process.code}"
 
 
 def _noted(text: str, notes: list[str]) -> str:

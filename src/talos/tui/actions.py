@@ -63,8 +63,14 @@ async def _cancel(host: Host, _: str) -> None:
         host.composer.clear_text()
         host.composer.chips.set(())
         host.flash("Cleared; ↑ brings the text back")
-    elif not _stop_work(host):
+    elif not _stop_work(host) and await _may_leave(host):
         host.app.exit()
+
+
+async def _may_leave(host: Host) -> bool:
+    from talos.tui.screens.chats import may_leave
+
+    return not host.ready or await may_leave(host)
 
 
 async def _attach(host: Host, path: str) -> None:
@@ -121,9 +127,7 @@ async def _mode(host: Host, name: str) -> None:
 
 
 async def _new(host: Host, _: str) -> None:
-    from talos.tui.screens.chats import may_leave
-
-    if not host.ready or await may_leave(host):
+    if await _may_leave(host):
         await host.open_chat()
 
 

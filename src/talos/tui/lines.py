@@ -121,6 +121,7 @@ class StatusLine(TextLine):
 
 
 def _state(chat: Chat, *, with_source: bool) -> Content:
+    from talos.tools.wording import counted
     from talos.tui.panel.figures import percent
 
     permission = clickable(
@@ -139,11 +140,14 @@ def _state(chat: Chat, *, with_source: bool) -> Content:
         (f"~{share}" if measure.stale and share[0].isdigit() else share, "$warning" if full else ""),
         (f" {measure.source}" if with_source else "", "$muted"),
     )
+    running = sum(job.running for job in chat.jobs)
+    jobs = Content.styled(f"● {counted(running, 'job')}" if running else "", "$primary")
     return spaced(
         (
             permission,
             clickable(model, "screen.perform('model')"),
             Content.styled(one_line(extras), "$muted"),
             clickable(meter, "screen.perform('context')"),
+            clickable(jobs, "screen.perform('jobs')"),
         )
     )

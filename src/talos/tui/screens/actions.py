@@ -53,6 +53,7 @@ ACTIONS = (
     Action("undo", "Take back the last message and its changes", _in("changes.undo"), "Files"),
     Action("rewind", "Take files or chat back to an earlier message", _in("changes.rewind"), "Files"),
     Action("redo", "Take back an undo or a rewind", _in("changes.redo"), "Files"),
+    Action("jobs", "See and stop the background jobs", _in("jobs.browse"), "Files", aliases=("ps", "tasks")),
     Action("permissions", "What may run without asking", _in("permissions.rules"), "Files", aliases=("approvals",)),
     Action("trust", "Review this project's own settings", _in("permissions.review_trust"), "Files"),
     Action("model", "Choose the model", _in("models.model"), "Model", (), "[NAME]", ("models",)),

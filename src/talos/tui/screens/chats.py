@@ -8,6 +8,7 @@ from textual import work
 
 from talos.core.errors import TalosError
 from talos.core.messages import Message
+from talos.documents.display import one_line
 from talos.store.chats import ChatInfo
 from talos.tools.wording import counted
 from talos.tui.action import Host
@@ -146,7 +147,10 @@ def _this_chat(host: Host) -> int:
 
 
 async def may_leave(host: Host) -> bool:
-    """Leaving a chat ends its turn, so that is asked first."""
+    """Leaving a chat ends its turn and its background jobs, so that is asked first."""
+    if not host.chat.busy and (jobs := [job.command[:200] for job in host.chat.jobs if job.running]):
+        text = "\n".join(["Leaving this chat ends what runs in its background:\n", *map(one_line, jobs)])
+        return await confirm(host, "Stop the jobs?", text, "stop them and go on")
     text = "It is still at work in this chat. What it has done so far stays."
     return not host.chat.busy or await confirm(host, "Stop the agent?", text, "stop it and go on")
 

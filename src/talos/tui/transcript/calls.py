@@ -25,6 +25,7 @@ TAIL_TEXT = 8000
 SHORT_DIFF = 16
 INTERRUPTED = "interrupted"
 STEPS = {"[x] ": ("✓ ", "success", "muted"), "[>] ": ("● ", "primary", "bold"), "[ ] ": ("○ ", "muted", "")}
+_INTERRUPTION = re.compile(r"(?m)^\[The user interrupted it\.\]$")
 _ORDERS = re.compile(r"^Denied\. | (Do not try it another way|Ask how they want|Describe the change|Do without it).*")
 
 
@@ -89,6 +90,8 @@ class Call(Block):
         text, count = safe(self._output[-TAIL_TEXT:]), OWN_TAIL if self._own else TAIL
         if self.trace.outcome.startswith("exit"):
             text = f"\n{text}".rsplit(f"\n[{self.trace.outcome.partition(',')[0]}]", 1)[0][1:]
+        elif self.trace.outcome == INTERRUPTED:
+            text = _INTERRUPTION.sub("", text)
         if not (text := text.rstrip()):
             return []
         last = text.split("\n")
