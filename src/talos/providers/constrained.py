@@ -110,7 +110,7 @@ def _signature(tool: ToolSpec) -> str:
 
 
 def _step(tool: str, key: str, value: Json) -> Json:
-    # A small model that must name its tool at once copies the text before it, and does not work out the change.
+    # The thought comes first, so that the model has room to work out a change before it writes one.
     properties = {"thought": {"type": "string", "maxLength": LONGEST_THOUGHT}, "tool": {"const": tool}, key: value}
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 

@@ -30,9 +30,9 @@ NAMED = {
         "4965cb60b150737b68a0408c36aeefb65078f894",
         "8334b850b7bd46238c16b0c550df2138f0889bf433809008cc17a8b05761863e",
         1_915_305_312,
-        "SmolLM3 3B (Apache-2.0) runs on a CPU, in about 4.5 GB of memory. It can read a file, answer questions about "
-        "it and make a small edit that you point it to. It loses its way in longer tasks and may claim work that it "
-        "has not done, so check what it says.",
+        "SmolLM3 3B (Apache-2.0) runs on a CPU, in about 4.5 GB of memory. It is a way to try talos, not to get work "
+        "done: it can read and edit a file that you point it to, but gets even small fixes wrong and then claims "
+        "success. Check what it does.",
         native_calls=False,
     ),
     "qwen3-4b": Named(
