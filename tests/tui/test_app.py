@@ -221,3 +221,24 @@ async def test_what_was_done_elsewhere_shows_when_the_terminal_regains_the_focus
         await (await open_chat(resume="latest")).facts.add("From another terminal.")
         user.app.post_message(events.AppFocus())
         await user.see("Facts 1", "elsewhere")
+
+
+async def test_plan_changes_nothing_and_review_names_what_to_look_at(server, tui, project):
+    server.reply(calls=[("write", {"path": "a.txt", "content": "a"})])
+    async with tui() as user:
+        await user.ask("/plan a faster importer")
+        assert "change nothing yet" in server.requests[0].last and server.requests[0].last.endswith("a faster importer")
+        assert user.chat.permission == "read-only" and not (project / "a.txt").exists()
+        await user.ask("/review the last two commits")
+        assert "report bugs" in server.requests[-1].last and server.requests[-1].last.endswith("the last two commits")
+
+
+async def test_the_users_commands_win_over_prompts_and_aliases_and_a_hidden_one_is_named(server, tui, project):
+    (commands := project / ".claude/commands").mkdir(parents=True)
+    for name in ("review", "status", "undo"):
+        (commands / f"{name}.md").write_text(f"My own {name}.")
+    async with tui() as user:
+        await user.see("Your command /undo is hidden")
+        for name in ("review", "status"):
+            await user.ask(f"/{name}")
+            assert server.requests[-1].last.endswith(f"My own {name}.")

@@ -131,6 +131,8 @@ class Action(NamedTuple):
     choices: Callable[[Host], Iterable[str]] | None = None
     """Values that complete the argument."""
     needs_chat: bool = True
+    yields: bool = False
+    """It only sends a prompt, so the user's own command of that name takes its place."""
 
     @property
     def usage(self) -> str:

@@ -1,6 +1,7 @@
 """The app's own actions, and the list of all actions."""
 
 import asyncio
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import get_args
@@ -131,8 +132,17 @@ async def _new(host: Host, _: str) -> None:
         await host.open_chat()
 
 
-async def _init(host: Host, _: str) -> None:
-    await host.chat.send(Path(__file__).with_name("init.md").read_text(encoding="utf-8").strip())
+async def _send_prompt(name: str, host: Host, argument: str) -> None:
+    prompt = (Path(__file__).with_name("prompts") / f"{name}.md").read_text(encoding="utf-8")
+    await host.composer.sender.send(f"{prompt}\n{argument}", [], custom=False)
+    host.transcript.follow()
+
+
+async def _plan(host: Host, task: str) -> None:
+    await host.chat.set_permission("read-only")
+    host.say(f"Planning, with the permission read-only. {host.key_for('mode')} lets the agent change things again.")
+    if task:
+        await _send_prompt("plan", host, task)
 
 
 async def _theme(host: Host, name: str) -> None:
@@ -195,7 +205,16 @@ OWN = (
     ),
     Action("new", "Start a new chat", _new, "Chats", aliases=("clear",), needs_chat=False),
     Action("mode", "Change the permission", _mode, "Files", ("shift+tab",), "[NAME]", choices=lambda _: MODES),
-    Action("init", "Have the agent write AGENTS.md", _init, "Files"),
+    Action("plan", "Go read-only, and have the agent plan a task", _plan, "Files", argument="[TASK]", yields=True),
+    Action(
+        "review",
+        "Have the agent review the changes",
+        partial(_send_prompt, "review"),
+        "Files",
+        argument="[WHAT]",
+        yields=True,
+    ),
+    Action("init", "Have the agent write AGENTS.md", partial(_send_prompt, "init"), "Files", yields=True),
     Action("help", "Every key and command", _help, "App", ("f1",), needs_chat=False),
     Action("palette", "Find a command", _palette, "App", ("ctrl+p",), needs_chat=False),
     Action("panel", "Show or hide the panel", lambda host, _: host.toggle_panel(), "App", ("ctrl+t",)),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from talos.core.errors import TalosError
@@ -83,7 +83,7 @@ class Connection:
         screen.show_state()
         return problems
 
-    def _warn(self, warnings: tuple[str, ...]) -> None:
+    def _warn(self, warnings: Iterable[str]) -> None:
         for warning in warnings:
             self._screen.say(warning, "warning")
 
@@ -94,7 +94,8 @@ class Connection:
 
     async def _find_commands(self, chat: Chat) -> None:
         commands = await chat.extensions.commands()
-        self._screen.registry.set_custom(_custom(each.name, each.description, each.hint) for each in commands)
+        actions = (_custom(each.name, each.description, each.hint) for each in commands)
+        self._warn(self._screen.registry.set_custom(actions))
 
 
 def _custom(name: str, description: str, hint: str) -> Action:

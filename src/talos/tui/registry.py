@@ -27,14 +27,17 @@ class Registry:
         self.rebind({})
 
     def __iter__(self) -> Iterator[Action]:
-        return iter((*self._actions, *self._custom.values()))
+        return iter((*(each for each in self._actions if each.name not in self._custom), *self._custom.values()))
 
     def find(self, name: str) -> Action | None:
-        return self._named.get(name) or self._custom.get(name) or self._named.get(name.lower())
+        return self._custom.get(name) or self._named.get(name.lower())
 
-    def set_custom(self, actions: Iterable[Action]) -> None:
-        """The user's own commands. One that has the name of a built-in action is left out."""
-        self._custom = {action.name: action for action in actions if action.name not in self._named}
+    def set_custom(self, actions: Iterable[Action]) -> list[str]:
+        """The user's own commands, which win over aliases. Returns a sentence for each whose name is taken."""
+        taken = {action.name for action in self._actions if not action.yields}
+        own = {action.name: action for action in actions}
+        self._custom = {name: action for name, action in own.items() if name not in taken}
+        return [f"Your command /{name} is hidden by talos's own. Rename its file." for name in own if name in taken]
 
     def labels(self, name: str) -> list[str]:
         return [label(key) for key, action in self.keys.items() if action.name == name]
