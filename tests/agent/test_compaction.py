@@ -286,8 +286,9 @@ async def test_a_compaction_asked_for_just_after_a_cancel_is_a_new_one(chat, ser
     first = chat.compact()
     await server.received(1, "summary")
     chat.cancel_compaction()
-    await compact(chat, "the importer")
-    assert (await first).cancelled and "the importer" in server.of("summary")[-1].last
+    chat.compact("the importer")
+    await chat.wait()
+    assert chat.versions.count == 1 and (await first).cancelled and "the importer" in server.of("summary")[-1].last
 
 
 async def test_ctrl_c_ends_the_compact_command_as_interrupted(chat, server):
@@ -296,3 +297,12 @@ async def test_ctrl_c_ends_the_compact_command_as_interrupted(chat, server):
     await server.received(1, "summary")
     process.send_signal(signal.SIGINT)
     assert await process.wait() == 130 and await chat.versions.list() == []
+
+
+async def test_a_summary_of_a_message_that_another_talos_has_dropped_meanwhile_is_not_used(chat, server, open_chat):
+    server.reply("It tells of the dropped message.", purpose="summary", hold=(hold := threading.Event()))
+    job = chat.compact()
+    await server.received(1, "summary")
+    await (await open_chat(resume="latest")).drop(chat._session.prompt.logged[1].id)
+    hold.set()
+    assert "changed meanwhile" in (await job).cause and chat.versions.count == 0

@@ -382,7 +382,8 @@ class Chat:
 
     @property
     def _work(self) -> list[asyncio.Task[Any]]:
-        return [task for task in (self._turns.task, self._compaction.task, *self._commands) if task and not task.done()]
+        tasks = (self._turns.task, self._compaction.task, self._compaction.next, *self._commands)
+        return [task for task in tasks if task and not task.done()]
 
     async def _compose(self, text: str, attachments: Sequence[Attachable]) -> Message:
         session = self._session

@@ -12,7 +12,7 @@ from talos.context.assemble import Prompt
 from talos.context.compact import NOTHING_TO_GAIN, make_version, plan_cut
 from talos.context.strategies import Job, load_strategy
 from talos.context.trigger import Trigger, idle_wait
-from talos.core.entries import Payload, Version
+from talos.core.entries import Payload, Rewrite, Version
 from talos.core.errors import TalosError
 from talos.core.events import Compacted, CompactionProgress, CompactionStarted, CompactionStopped
 
@@ -23,9 +23,11 @@ class Compaction:
     def __init__(self, session: Session) -> None:
         self.task: asyncio.Task[Ending] | None = None
         """The running job."""
+        self.next: asyncio.Task[Ending] | None = None
+        """A job that was asked for while a cancelled one was ending."""
         self._session = session
         self._cancelled = False
-        self._writing: asyncio.Future[Version] | None = None
+        self._writing: asyncio.Future[tuple[Rewrite, Version]] | None = None
         self._trigger = Trigger()
         self._pause: asyncio.TimerHandle | None = None
         session.before_undoing = self.cancel
@@ -33,7 +35,8 @@ class Compaction:
     def start(self, focus: str = "", *, automatic: bool = False, needed: bool = False) -> asyncio.Task[Ending]:
         """The running job, if there is one. `needed` says that a request waits for it."""
         if self.task and self._cancelled:
-            return self._session.spawn(self._after(self.task, focus, automatic, needed))
+            self.next = self._session.spawn(self._after(self.task, focus, automatic, needed))
+            return self.next
         if not self.task:
             self._cancelled = False
             self.task = self._session.spawn(self._run(focus.strip(), automatic, needed))
@@ -79,7 +82,7 @@ class Compaction:
             self._writing = asyncio.ensure_future(self._write(focus, automatic, needed))
             if self._cancelled:
                 self._writing.cancel()
-            ending = await self._store(await self._writing)
+            ending = await self._store(*await self._writing)
         except asyncio.CancelledError:
             ending = CompactionStopped("Compaction was cancelled.", cancelled=True)
         except Exception as error:  # a strategy may be the user's own code
@@ -91,7 +94,8 @@ class Compaction:
             raise asyncio.CancelledError  # whoever awaits the job was cancelled, by Ctrl+C or a timeout, and must know
         return ending
 
-    async def _write(self, focus: str, automatic: bool, needed: bool) -> Version:
+    async def _write(self, focus: str, automatic: bool, needed: bool) -> tuple[Rewrite, Version]:
+        """The version, and the rewrite under which its messages were read."""
         session = self._session
         await session.ledger.catch_up()
         prompt, reading, budget = session.prompt, session.reading, session.budget
@@ -119,9 +123,9 @@ class Compaction:
         )
         outcome = await strategy.compact(job)
         version = await asyncio.to_thread(make_version, prompt, reading, job, outcome)
-        return replace(version, strategy=name, model=model, edited_from=prompt.rewrite.version)
+        return prompt.rewrite, replace(version, strategy=name, model=model)
 
-    async def _store(self, written: Version) -> Compacted:
+    async def _store(self, basis: Rewrite, written: Version) -> Compacted:
         session = self._session
         fresh = await session.briefing.afresh()
 
@@ -129,9 +133,9 @@ class Compaction:
             holds = any(placed.id == written.through for placed in prompt.history)
             if self._cancelled:
                 raise asyncio.CancelledError
-            if prompt.rewrite.version != written.edited_from or not holds:
-                raise TalosError("Another talos changed this chat while it was being compacted.")
-            version = replace(written, number=session.ledger.versions + 1, edited_from=0)
+            if (prompt.rewrite.version, prompt.rewrite.dropped) != (basis.version, basis.dropped) or not holds:
+                raise TalosError("The summary was not used: the context was changed meanwhile. Compact again.")
+            version = replace(written, number=session.ledger.versions + 1)
             rewrite = rewritten(prompt, cause="compaction", version=version.number, resting=False, **fresh)
             before = session.reading.measure.tokens
             after = session.read(session.ledger.assemble_with(version, rewrite)).measure.tokens
