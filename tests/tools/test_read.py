@@ -11,6 +11,11 @@ async def test_a_file_is_read_as_it_is(agent, project):
     assert agent.server.requests[-1].last == "one\ntwo\n"
 
 
+async def test_a_path_from_the_root_with_a_leading_slash_is_found(agent, project):
+    (project / "shop-notes.txt").write_text("inside\n")
+    assert (await agent.call("read", path="/shop-notes.txt")).text == "inside\n"
+
+
 @pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16", "latin-1"])
 async def test_any_encoding_reads_the_same(agent, project, codec):
     text = "Le café est très chaud, à côté de la fenêtre.\nVoilà déjà l'été.\n"

@@ -73,8 +73,9 @@ class Files:
         root, cwd = self.project.root, self.project.cwd
         named = self._sandbox.locate(_as_stored(path_in(cwd, text)))
         # The map and the notes give paths from the root, which need not be the working folder.
-        if cwd != root and not os.path.lexists(named.parent if creates else named):
-            other = _as_stored(root / text)
+        # Small models also write such a path with a leading slash.
+        if not os.path.lexists(named.parent if creates else named):
+            other = _as_stored(root / text.lstrip("/"))
             named = other if os.path.lexists(other.parent if creates else other) else named
         path = Path(os.path.realpath(named))
         name = well_formed(str(path.relative_to(root) if path.is_relative_to(root) else path))
