@@ -1,5 +1,6 @@
 import socket
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -88,7 +89,8 @@ async def test_a_secret_file_that_a_rule_allows_is_there_for_tests(agent, projec
     assert (await agent.shell(". ./.env; echo $MODE")).text == "quick\n"
 
 
-async def test_tools_can_use_caches_and_their_own_loopback(agent, home):
+async def test_tools_can_use_caches_and_their_own_loopback(agent, home, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     (home / ".cache").mkdir()
     script = "import socket; s = socket.create_server(('127.0.0.1', 0)); socket.create_connection(s.getsockname())"
     result = await agent.shell(f'mkdir -p ${{XDG_CACHE_HOME:-~/.cache}}/tool && {sys.executable} -c "{script}"')
