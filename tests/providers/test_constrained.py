@@ -59,6 +59,15 @@ async def test_an_edit_can_be_chosen_only_once_the_model_has_looked(fake, connec
     assert fake.requests[1].extends(fake.requests[0])
 
 
+async def test_a_tool_that_was_called_twice_alike_is_not_on_offer_next(fake, connect):
+    provider, history = connect(tool_calls="schema"), ["hi"]
+    for _ in range(3):
+        fake.reply(STEP)
+        message = (await ask(provider, *history)).message
+        history += [message, *results(message)]
+    assert list(map(choices, fake.requests)) == [["read", "done"], ["read", "done"], ["done"]]
+
+
 async def test_a_server_that_refuses_tools_gets_the_schema_instead(fake, connect):
     fake.fail(400, "registry.ollama.ai/library/smol:latest does not support tools")
     fake.reply(STEP)

@@ -43,6 +43,10 @@ def constrain(request: Request) -> tuple[Request, Json]:
     # With no file before it, a small model makes up the text to replace.
     if not any(message.results or message.attachments for message in request.messages):
         tools = tuple(tool for tool in tools if tool.name != "edit")
+    # Once it has repeated itself, it would go on doing so.
+    latest = [call for message in _since_user(request.messages) for call in message.calls][-2:]
+    if len(latest) == 2 and len({(call.name, call.arguments) for call in latest}) == 1:
+        tools = tuple(tool for tool in tools if tool.name != latest[0].name)
     steps = [_step(tool.name, "arguments", {**tool.parameters, "additionalProperties": False}) for tool in tools]
     schema = {"anyOf": [*steps, _step(DONE, "answer", {"type": "string"})]}
     return replace(request, system=system, tools=(), messages=_history(request.messages)), schema
@@ -94,6 +98,10 @@ def unwrap(part: Said) -> list[Said]:
     if call := CALL.match(part.text):
         return [*parts, ToolCall("", call[1], call[2].rstrip().removesuffix("}"))]
     return parts or [part]
+
+
+def _since_user(messages: tuple[Message, ...]) -> tuple[Message, ...]:
+    return messages[max(n for n, message in enumerate(messages) if message.role == "user") :]
 
 
 @functools.cache

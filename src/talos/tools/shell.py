@@ -95,7 +95,8 @@ class Shell:
         given = parse(arguments, Arguments)
         command = (given.command if isinstance(given.command, str) else shlex.join(given.command)).strip()
         timeout = min(given.timeout, MAX_TIMEOUT) if given.timeout > 0 else 0
-        if given.job and not given.background:
+        # Some models fill in every argument. With no job to mean, a real command is to be run.
+        if given.job and not given.background and (self._jobs or command in ("", "read", "stop")):
             stop = command in ("stop", "kill")
             if not 0 < given.job <= len(self._jobs) or not (stop or command in ("", "read")):
                 jobs = "".join(f"\n{n}: {job.command} ({_state(job)})" for n, job in enumerate(self._jobs, 1))
