@@ -7,14 +7,24 @@ from msgspec.structs import replace
 
 from talos.context.notes.render import render_facts, render_notes
 from talos.core.entries import Entry, Notice, Rewrite, Version
-from talos.core.messages import Attachment, Frozen, Message, Part, Reasoning, Text, ToolCall, ToolResult, says
+from talos.core.messages import (
+    UNDERSTOOD,
+    Attachment,
+    Frozen,
+    Message,
+    Part,
+    Reasoning,
+    Text,
+    ToolCall,
+    ToolResult,
+    says,
+)
 from talos.core.providers import Request
 
 UNANSWERED = (
     "talos stopped before this call's result was stored. It may or may not have run: check before repeating it."
 )
 NO_REPLY = says("assistant", "(No reply was given.)")
-UNDERSTOOD = says("assistant", "Noted.")
 
 
 class Placed(Frozen, frozen=True):

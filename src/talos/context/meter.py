@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Literal
 
-from talos.context.assemble import UNDERSTOOD, Placed, Prompt, render_notices, told_facts
+from talos.context.assemble import Placed, Prompt, render_notices, told_facts
 from talos.context.budget import Budget
 from talos.context.estimate import FRAME, beside_text, estimate, schemas, text_of
 from talos.core.entries import Rewrite
 from talos.core.measure import Item, Kind, Measure, Share
-from talos.core.messages import Frozen, Message, Part, Receipt
+from talos.core.messages import UNDERSTOOD, Frozen, Message, Part, Receipt
 
 COSTLY = 5_000
 """A preamble is pointed out from this many tokens, or from a quarter of the window."""

@@ -156,3 +156,7 @@ def plain(part: Part) -> str:
 
 def says(role: Role, text: str) -> Message:
     return Message(role, (Text(text),))
+
+
+UNDERSTOOD = says("assistant", "Noted.")
+"""What talos puts after the facts and the notes, so that the user's next words are a message of their own."""

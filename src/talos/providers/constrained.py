@@ -11,12 +11,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from talos.core.events import ReasoningDelta, TextDelta
-from talos.core.messages import Message, Part, Reasoning, Text, ToolCall, says
+from talos.core.messages import UNDERSTOOD, Message, Part, Reasoning, Text, ToolCall, says
 from talos.core.providers import Request
 from talos.core.tools import ToolSpec
 from talos.documents.display import well_formed
 from talos.providers import wire
 from talos.providers.draft import Delta, Json, Said
+from talos.providers.rails import on_offer
 
 DONE = "done"
 ORIGIN = "schema"
@@ -39,14 +40,7 @@ def constrain(request: Request) -> tuple[Request, Json]:
     """The request without native tools, and the schema of its reply."""
     system = "\n\n".join(filter(None, (request.system, _instructions() + "\n".join(map(_signature, request.tools)))))
     # A summary keeps the tools in its prompt, so as to share the chat's cache, but can only answer.
-    tools = request.tools if request.purpose == "chat" else ()
-    # With no file before it, a small model makes up the text to replace.
-    if not any(message.results or message.attachments for message in request.messages):
-        tools = tuple(tool for tool in tools if tool.name != "edit")
-    # Once it has repeated itself, it would go on doing so.
-    latest = [call for message in _since_user(request.messages) for call in message.calls][-2:]
-    if len(latest) == 2 and len({(call.name, call.arguments) for call in latest}) == 1:
-        tools = tuple(tool for tool in tools if tool.name != latest[0].name)
+    tools = on_offer(request.tools, request.messages) if request.purpose == "chat" else ()
     steps = [_step(tool.name, "arguments", {**tool.parameters, "additionalProperties": False}) for tool in tools]
     schema = {"anyOf": [*steps, _step(DONE, "answer", {"type": "string"})]}
     return replace(request, system=system, tools=(), messages=_history(request.messages)), schema
@@ -100,10 +94,6 @@ def unwrap(part: Said) -> list[Said]:
     return parts or [part]
 
 
-def _since_user(messages: tuple[Message, ...]) -> tuple[Message, ...]:
-    return messages[max(n for n, message in enumerate(messages) if message.role == "user") :]
-
-
 @functools.cache
 def _instructions() -> str:
     return Path(__file__).with_suffix(".md").read_text("utf-8")
@@ -140,7 +130,7 @@ def _history(messages: tuple[Message, ...]) -> tuple[Message, ...]:
     for message in messages:
         if message.role == "assistant":
             calls = {call.id: _told(message, call.name, "arguments", wire.arguments(call)) for call in message.calls}
-            if not calls:
+            if not calls and message != UNDERSTOOD:  # which a small model would take for its way of answering
                 told.append(_told(message, DONE, "answer", _quoted(message.text)))
             continue
         parts: tuple[Part, ...] = message.parts

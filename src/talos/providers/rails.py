@@ -1,0 +1,31 @@
+"""What a small model may choose at its next step. Only the reply's schema changes, so its prompt stays cached."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from talos.core.messages import Message
+from talos.core.tools import ToolSpec
+
+
+def on_offer(tools: Sequence[ToolSpec], messages: Sequence[Message]) -> list[ToolSpec]:
+    withheld = set()
+    # With no file before it, a small model makes up the text to replace.
+    if not any(message.results or message.attachments for message in messages):
+        withheld.add("edit")
+    # Once it has repeated itself, it would go on doing so.
+    start = max(n for n, message in enumerate(messages) if message.role == "user")
+    latest = [(call.name, call.arguments) for message in messages[start:] for call in message.calls][-2:]
+    if len(latest) == 2 and latest[0] == latest[1]:
+        withheld.add(latest[0][0])
+    return [_after_a_miss(tool, messages[-1]) for tool in tools if tool.name not in withheld]
+
+
+def _after_a_miss(tool: ToolSpec, last: Message) -> ToolSpec:
+    """A missed edit's result quotes the file from its second line. The model can at least choose a line."""
+    missed = "".join(result.text for result in last.results if result.error and result.name == tool.name == "edit")
+    quoted = missed.partition("\n\n<notice>")[0].splitlines()[1:]
+    if not (lines := list(dict.fromkeys(filter(None, map(str.strip, quoted))))):
+        return tool
+    properties = {**tool.parameters["properties"], "old": {"enum": lines}}
+    return replace(tool, parameters={**tool.parameters, "properties": properties})
