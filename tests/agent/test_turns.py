@@ -60,11 +60,11 @@ async def test_a_broken_call_gets_an_error_and_the_turn_goes_on(server, open_cha
 
 
 async def test_a_model_that_repeats_a_failing_call_is_stopped(server, open_chat):
-    for path in [*["gone"] * 9, "another", *["gone"] * 20]:
+    for path in [*["gone"] * 8, "another", *["gone", "."] * 20]:
         server.reply(calls=[("read", {"path": path})])
-    with pytest.raises(TalosError, match="same failing read call 10 times"):
+    with pytest.raises(TalosError, match="8 times repeated calls that had failed"):
         await (await open_chat()).ask("Go.")
-    assert len(server.requests) == 20
+    assert len(server.requests) == 26
 
 
 async def test_what_was_shown_of_an_interrupted_reply_is_kept(server, open_chat):

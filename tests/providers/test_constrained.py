@@ -1,6 +1,7 @@
 """Replies held to a JSON schema."""
 
 import json
+import re
 
 import pytest
 from hypothesis import example, given
@@ -77,6 +78,15 @@ async def test_after_a_missed_edit_the_text_to_replace_is_one_of_the_quoted_line
     await ask(connect("ollama/fake", tool_calls="schema"), "hi", called, Message("tool", (miss,)), tools=(edit,))
     arguments = fake.requests[0].body["format"]["anyOf"][0]["properties"]["arguments"]
     assert arguments["properties"]["old"] == {"enum": ["if x:", "y()"]}
+
+
+async def test_the_first_thought_of_a_turn_is_a_plan_and_a_summary_has_none(fake, connect):
+    provider = connect("ollama/fake", tool_calls="schema")
+    await ask(provider)
+    await ask(provider, purpose="summary")
+    turn, summary = (sent.body["format"]["anyOf"][-1]["properties"]["thought"] for sent in fake.requests)
+    assert re.match(turn["pattern"], "To do what the user now asks, I will run the tests.")
+    assert not re.match(turn["pattern"], "I have run the tests.") and summary == {"const": ""}
 
 
 async def test_a_server_that_refuses_tools_gets_the_schema_instead(fake, connect):

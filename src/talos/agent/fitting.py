@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
 
 from talos.agent.compaction import Compaction
 from talos.agent.session import Session
@@ -11,10 +10,10 @@ from talos.context.compact import NOTHING_TO_GAIN, plan_cut
 from talos.context.meter import Count, Reading
 from talos.core.errors import PayloadRefused, TalosError, WindowOverflow
 from talos.core.events import CompactionStopped
-from talos.core.messages import Receipt, ToolCall, Usage
+from talos.core.messages import Receipt, Usage
 
 ROUNDS = 3
-"""Compactions for one request, or in a row with nothing new between them, before talos gives up."""
+"""Compactions for one request before talos gives up."""
 WITHOUT_A_MODEL = 'If summaries keep failing, change the summary model, or use "truncate", which needs none.'
 
 
@@ -23,8 +22,6 @@ class Fitting:
         self._session, self._compaction = session, compaction
         self._overflowed = False
         self._refusals = 0
-        self._seen: set[int] = set()
-        self._fruitful_version = session.ledger.versions
 
     async def make_room(self) -> None:
         """Returns at once if the request fits, even while a compaction runs."""
@@ -81,22 +78,6 @@ class Fitting:
 
     def note_reply(self) -> None:
         self._overflowed, self._refusals = False, 0
-
-    def note_progress(self, calls: Sequence[ToolCall]) -> None:
-        """Stop a model that, after each compaction, only repeats calls whose results it has already had."""
-        session = self._session
-        recent = session.prompt.history[-len(calls) :]
-        results = {result.call_id: result.blob or result.text for each in recent for result in each.original.results}
-        made = {hash((call.name, call.arguments, results.get(call.id))) for call in calls}
-        if made - self._seen:
-            self._seen |= made
-            self._fruitful_version = session.ledger.versions
-        elif session.ledger.versions - self._fruitful_version > ROUNDS:
-            raise TalosError(
-                f"Stopped: through {ROUNDS} compactions the model has only repeated its calls, the last being "
-                f"{_name(recent[-1])}. What it needs does not fit in a window of {session.info.window:,} tokens. "
-                "Ask for a smaller step, or use a model with a larger window."
-            )
 
     async def _settle(self) -> None:
         """Whatever the request is built on is in the log first, and every fact is in it."""

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from msgspec.structs import replace
 
 from talos.agent.calls import Calls
+from talos.agent.circling import Circling
 from talos.agent.compaction import Compaction
 from talos.agent.fitting import Fitting
 from talos.agent.session import Session
@@ -17,7 +18,6 @@ from talos.core.events import Event, Retrying, TextDelta
 from talos.core.messages import Frozen, Message, says
 from talos.core.providers import Reply
 
-REPEATS = 10
 CUT_SHORT = "\n\n[This reply was cut short.]"
 
 
@@ -43,20 +43,17 @@ class Turn:
         self._fitting = Fitting(session, compaction)
         self._spent_before = session.ledger.spending.cost or 0
         self._streamed: list[str] = []
-        self._failures: list[list[tuple[str, str]]] = []
-        """The calls of the latest steps in which every one failed."""
 
     async def run(self) -> str:
         """The answer."""
-        requests = 0
+        requests, circling = 0, Circling(self._session)
         while True:
             reply = await self._step()
             requests += 1
             if not reply.calls:
                 return reply.text
             await self._calls.run(reply.calls)
-            self._fitting.note_progress(reply.calls)
-            self._stop_if_stuck(reply)
+            circling.check(reply.calls)
             self._check_limits(requests, reply)
             await self._steer()
 
@@ -109,20 +106,6 @@ class Turn:
         elif isinstance(event, Retrying):
             self._streamed.clear()
         self._session.emit(event)
-
-    def _stop_if_stuck(self, reply: Message) -> None:
-        """Left alone, a model that is going in circles would be paid for until the user comes back."""
-        calls = [(call.name, call.arguments) for call in reply.calls]
-        results = [
-            result for placed in self._session.prompt.history[-len(calls) :] for result in placed.message.results
-        ]
-        failed = results and all(result.error for result in results)
-        self._failures = [*self._failures, calls][-REPEATS:] if failed else []
-        if self._failures.count(calls) == REPEATS:
-            raise TalosError(
-                f"Stopped: the model made the same failing {calls[0][0]} call {REPEATS} times in a row. "
-                "Tell it what to do instead, or let it go on with /retry."
-            )
 
     def _check_limits(self, requests: int, reply: Message) -> None:
         limits = self._limits

@@ -17,12 +17,11 @@ from talos.core.tools import ToolSpec
 from talos.documents.display import well_formed
 from talos.providers import wire
 from talos.providers.draft import Delta, Json, Said
-from talos.providers.rails import on_offer
+from talos.providers.rails import on_offer, thought
 
 DONE = "done"
 ORIGIN = "schema"
 """Of the thought in a step. No adapter takes it for its own reasoning."""
-LONGEST_THOUGHT = 400
 THOUGHT_OPENS = re.compile(r'\s*\{\s*"thought"\s*:\s*"')
 ANSWER_OPENS = re.compile(rf'\s*(?:\{{|"\s*,)\s*"tool"\s*:\s*"{DONE}"\s*,\s*"answer"\s*:\s*"')
 CALL = re.compile(
@@ -41,8 +40,9 @@ def constrain(request: Request) -> tuple[Request, Json]:
     system = "\n\n".join(filter(None, (request.system, _instructions() + "\n".join(map(_signature, request.tools)))))
     # A summary keeps the tools in its prompt, so as to share the chat's cache, but can only answer.
     tools = on_offer(request.tools, request.messages) if request.purpose == "chat" else ()
-    steps = [_step(tool.name, "arguments", {**tool.parameters, "additionalProperties": False}) for tool in tools]
-    schema = {"anyOf": [*steps, _step(DONE, "answer", {"type": "string"})]}
+    step = functools.partial(_step, thought(request.messages[-1]) if tools else {"const": ""})
+    steps = [step(tool.name, "arguments", {**tool.parameters, "additionalProperties": False}) for tool in tools]
+    schema = {"anyOf": [*steps, step(DONE, "answer", {"type": "string"})]}
     return replace(request, system=system, tools=(), messages=_history(request.messages)), schema
 
 
@@ -107,9 +107,9 @@ def _signature(tool: ToolSpec) -> str:
     return f"- {tool.name}({names}): {tool.description}{notes}"
 
 
-def _step(tool: str, key: str, value: Json) -> Json:
+def _step(thinking: Json, tool: str, key: str, value: Json) -> Json:
     # The thought comes first, so that the model has room to work out a change before it writes one.
-    properties = {"thought": {"type": "string", "maxLength": LONGEST_THOUGHT}, "tool": {"const": tool}, key: value}
+    properties = {"thought": thinking, "tool": {"const": tool}, key: value}
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 

@@ -6,6 +6,9 @@ from msgspec.structs import replace
 
 from talos.core.messages import Message
 from talos.core.tools import ToolSpec
+from talos.providers.draft import Json
+
+LONGEST_THOUGHT = 400
 
 
 def on_offer(tools: Sequence[ToolSpec], messages: Sequence[Message]) -> list[ToolSpec]:
@@ -19,6 +22,13 @@ def on_offer(tools: Sequence[ToolSpec], messages: Sequence[Message]) -> list[Too
     if len(latest) == 2 and latest[0] == latest[1]:
         withheld.add(latest[0][0])
     return [_after_a_miss(tool, messages[-1]) for tool in tools if tool.name not in withheld]
+
+
+def thought(last: Message) -> Json:
+    """Its schema. Left to open a turn freely, a small model writes that it has done the work, and calls nothing."""
+    if last.role == "user":
+        return {"type": "string", "pattern": rf'^To do what the user now asks, I will [^"\\\n]{{1,{LONGEST_THOUGHT}}}$'}
+    return {"type": "string", "maxLength": LONGEST_THOUGHT}
 
 
 def _after_a_miss(tool: ToolSpec, last: Message) -> ToolSpec:
