@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from talos.core.events import ReasoningDelta
-from talos.core.messages import Message, Reasoning, Text, ToolCall, ToolResult, says
+from talos.core.messages import Message, Reasoning, Text, ToolCall, says
 from talos.providers.constrained import ORIGIN, Answer, unwrap
 from tests.providers.talk import READ, ask, pieces, results, streamed
 
@@ -67,17 +67,6 @@ async def test_a_tool_that_was_called_twice_alike_is_not_on_offer_next(fake, con
         message = (await ask(provider, *history)).message
         history += [message, *results(message)]
     assert list(map(choices, fake.requests)) == [["read", "done"], ["read", "done"], ["done"]]
-
-
-async def test_after_a_missed_edit_the_text_to_replace_is_one_of_the_quoted_lines(fake, connect):
-    edit = replace(READ, name="edit", parameters={"type": "object", "properties": {"old": {"type": "string"}}})
-    miss = ToolResult(
-        "a", "edit", "Copy `old` exactly from lines 1-3:\n  if x:\n\n    y()\n\n<notice>Time</notice>", True
-    )
-    called = Message("assistant", (ToolCall("a", "edit", "{}"),))
-    await ask(connect("ollama/fake", tool_calls="schema"), "hi", called, Message("tool", (miss,)), tools=(edit,))
-    arguments = fake.requests[0].body["format"]["anyOf"][0]["properties"]["arguments"]
-    assert arguments["properties"]["old"] == {"enum": ["if x:", "y()"]}
 
 
 async def test_the_first_thought_of_a_turn_is_a_plan_and_a_summary_has_none(fake, connect):

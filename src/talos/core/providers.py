@@ -54,6 +54,16 @@ class Provider(Protocol):
         """The best that is known so far. Never blocks."""
         ...
 
+    @property
+    def efforts(self) -> tuple[str, ...]:
+        """Those that the model takes, as far as is known."""
+        ...
+
+    @property
+    def constrained(self) -> bool:
+        """Whether its replies are held to a JSON schema, in place of native tool calls."""
+        ...
+
     async def describe(self) -> None:
         """Bring `info` up to date. Never raises; quick when the model has been seen before."""
         ...

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from talos.core.messages import Message
 from talos.core.tools import ToolSpec
 from talos.providers.draft import Json
@@ -21,7 +19,7 @@ def on_offer(tools: Sequence[ToolSpec], messages: Sequence[Message]) -> list[Too
     latest = [(call.name, call.arguments) for message in messages[start:] for call in message.calls][-2:]
     if len(latest) == 2 and latest[0] == latest[1]:
         withheld.add(latest[0][0])
-    return [_after_a_miss(tool, messages[-1]) for tool in tools if tool.name not in withheld]
+    return [tool for tool in tools if tool.name not in withheld]
 
 
 def thought(last: Message) -> Json:
@@ -29,13 +27,3 @@ def thought(last: Message) -> Json:
     if last.role == "user":
         return {"type": "string", "pattern": rf'^To do what the user now asks, I will [^"\\\n]{{1,{LONGEST_THOUGHT}}}$'}
     return {"type": "string", "maxLength": LONGEST_THOUGHT}
-
-
-def _after_a_miss(tool: ToolSpec, last: Message) -> ToolSpec:
-    """A missed edit's result quotes the file from its second line. The model can at least choose a line."""
-    missed = "".join(result.text for result in last.results if result.error and result.name == tool.name == "edit")
-    quoted = missed.partition("\n\n<notice>")[0].splitlines()[1:]
-    if not (lines := list(dict.fromkeys(filter(None, map(str.strip, quoted))))):
-        return tool
-    properties = {**tool.parameters["properties"], "old": {"enum": lines}}
-    return replace(tool, parameters={**tool.parameters, "properties": properties})

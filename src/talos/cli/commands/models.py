@@ -9,6 +9,8 @@ import asyncio
 import sys
 from argparse import ArgumentParser, Namespace
 
+from rich.filesize import decimal
+
 from talos.cli.arguments import add_actions
 from talos.cli.opening import open_settings
 from talos.cli.output import confirm, note, out_json, table
@@ -56,17 +58,13 @@ def run(args: Namespace) -> int:
 
 def _download(settings: Settings, model: str, agreed: bool) -> int:
     if pending := asyncio.run(setup.pending_download(settings, model)):
-        here = f" ({_amount(pending.have)} is here already)" if pending.have else ""
-        note(f"{pending.about}\n{_amount(pending.size)} from {pending.source}, to {pending.path}{here}".lstrip())
+        here = f" ({decimal(pending.have)} is here already)" if pending.have else ""
+        note(f"{pending.about}\n{decimal(pending.size)} from {pending.source}, to {pending.path}{here}".lstrip())
         if not (agreed or confirm(f"Download {model}?")):
             raise TalosError("Nothing was downloaded.")
         asyncio.run(setup.download(settings, model, _progress))
     note(f"It is ready: talos --model {model}")
     return 0
-
-
-def _amount(size: int) -> str:
-    return f"{size / 1e9:.2f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
 
 
 def _progress(have: int, size: int) -> None:

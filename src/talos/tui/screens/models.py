@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
+from rich.filesize import decimal
+
 from talos.agent.models import Offer
 from talos.tui.action import Host
 from talos.tui.panel.figures import short
@@ -81,23 +83,21 @@ async def _fetched(host: Host, name: str) -> bool:
     download = await host.chat.models.pending_download(name)
     if download is None:
         return True
-    rest = f"\n{_size(download.have)} of it is here already." if download.have else ""
-    text = f"{_size(download.size)} from {download.source}{rest}\n\n{download.about}".strip()
+    rest = f"\n{decimal(download.have)} of it is here already." if download.have else ""
+    text = f"{decimal(download.size)} from {download.source}{rest}\n\n{download.about}".strip()
     if not await confirm(host, f"Download {name}?", f"{text}\n\nIt is kept as:\n{download.path}", "download"):
         return False
 
     async def fetch(report: Report) -> bool:
-        await host.chat.models.download(name, lambda have, size: report(have, size, f"{_size(have)} of {_size(size)}"))
+        await host.chat.models.download(
+            name, lambda have, size: report(have, size, f"{decimal(have)} of {decimal(size)}")
+        )
         return True
 
     if await wait(host, f"Downloading {name}", "Connecting…", fetch):
         return True
     host.say("The download has stopped. Choose the model again to go on from there.")
     return False
-
-
-def _size(size: int) -> str:
-    return f"{size / 1e9:.2f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
 
 
 async def model(host: Host, text: str) -> None:
