@@ -36,7 +36,10 @@ async def test_a_summary_replaces_the_last_and_is_told_to_leave_the_facts_out(us
 
 async def test_observations_are_appended_with_date_time_and_mark(using, server):
     chat = await using("observe")
-    answers = ["🔴 (09:10) Wants tabs\n- read the importer\n**Current task:** fix it", "🟢 9:40 Tests pass\nWants tabs"]
+    answers = [
+        "Observations:\n\n🔴 (09:10) Wants tabs\n- read the importer\n**Current task:** fix it",
+        "🟢 9:40 Tests pass\nWants tabs",
+    ]
     logs = []
     for answer in answers:
         await talk(chat, server, 6)

@@ -13,6 +13,7 @@ from talos.core.entries import Preamble
 from talos.core.errors import TalosError
 
 REQUESTS = 8
+_UNCOVERED = "The notes do not cover these messages from the user yet. Cover each one, and what came of it:"
 ENTRY_POINTS = "talos.strategies"
 BUILT_IN = {
     "summary": "talos.context.strategies.summary:Summary",
@@ -54,7 +55,7 @@ class Job:
             p.original.text for p in self.history[: self.cut] if p.id and p.message.role == "user" and not p.dropped
         ]
         lines = [f"- {' '.join(clip(text, 40).split())}" for text in said[-REQUESTS:] if text]
-        return "\n".join(["The user's latest messages, which the notes do not cover yet:", *lines]) if lines else ""
+        return "\n".join([_UNCOVERED, *lines]) if lines else ""
 
     @property
     def words(self) -> int:

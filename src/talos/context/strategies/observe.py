@@ -8,6 +8,7 @@ from talos.core.errors import TalosError
 
 _CURRENT = re.compile(r"^[\W_]*(Current task|Suggested continuation)[*_ ]*:[*_ ]*(.*)\n?", re.MULTILINE | re.IGNORECASE)
 _LINE = re.compile(r"(?:[-*•] +|\d+\. +)?(?P<mark>[🔴🟡🟢])? *(?:\(?(?P<time>\d\d?:\d\d)[-–\d:]*\)?)? *(?P<text>.*)")
+_HEADING = re.compile(r"#.*|```.*|[\w *]{0,30}:\**|")
 _DATE = re.compile(r"^Date: .*", re.MULTILINE)
 
 
@@ -33,5 +34,5 @@ class Observe:
 def _observations(answer: str, when: datetime) -> list[str]:
     """Each line with a mark and a time, which small models leave out."""
     lines = (_LINE.match(line.strip()) for line in _DATE.sub("", answer).splitlines())
-    found = (line for line in lines if line and line["text"] and not line["text"].startswith(("#", "```")))
+    found = (line for line in lines if line and not _HEADING.fullmatch(line["text"]))
     return [f"{line['mark'] or '🟡'} ({line['time'] or f'{when:%H:%M}'}) {line['text']}" for line in found]
