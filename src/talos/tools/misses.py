@@ -26,11 +26,11 @@ def explain_miss(name: str, text: str, old: str, new: str) -> str:
         return f"{miss} Leave the line numbers out. {_quote(lines, *span)}"
     if "\\n" in old and (span := _ignoring_blanks(lines, old.replace("\\n", "\n").replace("\\t", "\t"))):
         return f"{miss} It has a backslash and n where the file has a line break. {_quote(lines, *span)}"
-    if len(new.strip()) > 5 and new in text:
+    if done := len(new.strip()) > 5 and new in text:
         miss += f" `new` is already at line {text.count(chr(10), 0, text.index(new)) + 1}, so this may be done."
     start = _closest(lines, wanted)
     if start is None:
-        return f"{miss} Nothing there is like it. Read the file, or search for the text."
+        return miss if done else f"{miss} Nothing there is like it. Read the file, or search for the text."
     return f"{miss} This comes closest. {_quote(lines, start, min(start + len(wanted), len(lines)))}"
 
 

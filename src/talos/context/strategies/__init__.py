@@ -61,7 +61,7 @@ class Job:
     def words(self) -> int:
         """A length to ask for, which fits the reply and is well under that of the source."""
         source = sum(self.sizes[: self.cut]) + len(self.summary) // 2
-        return max(60, round(min(self.budget.summary // 2, source // 4), -1))
+        return max(100, round(min(self.budget.summary // 2, source // 4), -1))
 
 
 @dataclass(frozen=True)

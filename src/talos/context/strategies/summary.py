@@ -5,4 +5,7 @@ from talos.context.strategies import Job, Outcome, prompt_text
 
 class Summary:
     async def compact(self, job: Job) -> Outcome:
-        return Outcome(await job.ask(prompt_text("summary", job.words, job.focus, job.requests)))
+        # Said after the new requests, since a small model keeps to whichever it read last.
+        earlier = " Your summary replaces the earlier one, so carry that over too." if job.summary else ""
+        reminder = f'{job.requests}\nBegin with "Goal:".{earlier}'
+        return Outcome(await job.ask(prompt_text("summary", job.words, job.focus, reminder)))
