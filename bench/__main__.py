@@ -13,6 +13,7 @@ match sys.argv[1:]:
             ["sh", "bench/peers/install.sh", *peers],
             [sys.executable, "-m", "bench.peers.compare", "talos", *peers],
             [sys.executable, "-m", "bench.transcript", "--chats", chats],
+            [sys.executable, "-m", "bench.starting"],
             [sys.executable, "-m", "bench.workspace"],
             [sys.executable, "bench/knowledge.py", chats],
             [sys.executable, "bench/replay.py", chats],
