@@ -97,3 +97,14 @@ def test_bash_completes_commands_and_their_actions():
     for words, expected in (("ver", "versions"), ("facts rem", "remove"), ("--permission rea", "read-only")):
         trial = f"COMP_WORDS=(talos {words}); COMP_CWORD={len(words.split())}; _shtab_talos; echo $COMPREPLY"
         assert subprocess.check_output(["bash", "-c", f"{script}\n{trial}"], text=True).strip() == expected
+
+
+def test_trust_names_a_broken_file(project):
+    (project / ".mcp.json").write_text('{"mcpServers": {},}')
+    assert ".mcp.json" in talos("trust").stderr
+
+
+def test_accents_survive_an_ascii_locale(project, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    talos("facts", "add", "déjà vu")
+    assert "déjà vu" in talos("facts", "list").stdout

@@ -190,3 +190,10 @@ def test_pydantic_loads_only_for_a_file_that_is_new_or_changed(project, user_con
     assert [loads_pydantic(), loads_pydantic()] == [True, False]
     user_config.write_text('model = "a/c"')
     assert loads_pydantic()
+
+
+def test_keys_and_choices_may_be_in_any_case_and_names_keep_theirs(load, user_config):
+    user_config.write_text('Permission = "Read-Only"\nmodel = "compat/Big"\n[Context]\nSTRATEGY = "Observe"')
+    settings = load()
+    assert (settings.permission, settings.model, settings.context.strategy) == ("read-only", "compat/Big", "observe")
+    assert not settings.warnings

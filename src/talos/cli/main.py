@@ -43,7 +43,8 @@ def _prepare_streams() -> None:
         if getattr(sys, name) is None:  # closed by the caller, as with `<&-`
             setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
     if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+        # The C locale says nothing about the reader, and ASCII would lose every accent.
+        sys.stdout.reconfigure(encoding="utf-8" if sys.stdout.encoding == "ascii" else None, errors="replace")
 
 
 def _discard_output() -> None:

@@ -3,10 +3,19 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
+from itertools import chain
 from typing import Any, get_args, get_origin
 
 from talos.core.errors import TalosError
-from talos.settings.schema import MODEL_PATTERN, URL_PATTERN, WORDS_PATTERN, ContextSettings, ProviderSettings, Settings
+from talos.settings.schema import (
+    MODEL_PATTERN,
+    STRATEGIES,
+    URL_PATTERN,
+    WORDS_PATTERN,
+    ContextSettings,
+    ProviderSettings,
+    Settings,
+)
 from talos.settings.values import Key, dotted, spell
 
 SHAPES = {
@@ -57,7 +66,7 @@ def settable(shape: Any) -> dict[str, Any]:
 
 
 def take_unknown(table: object, shape: Any = Settings, prefix: Key = ()) -> Iterator[str]:
-    """Removes each key that is no setting, and yields a sentence about it."""
+    """Removes each key that is no setting, and yields a sentence about it. Keys and choices may be in any case."""
     if not isinstance(table, dict):
         return
     if get_origin(shape) is Mapping:
@@ -66,11 +75,22 @@ def take_unknown(table: object, shape: Any = Settings, prefix: Key = ()) -> Iter
     elif record := next(filter(is_dataclass, (shape, *get_args(shape))), None):
         known = settable(record)
         for name in list(table):
+            if name.lower() in known and name.lower() not in table:
+                table[name.lower()] = table.pop(name)
+                name = name.lower()
             if name in known:
+                if isinstance(table[name], str) and table[name].lower() in _choices(name, known[name]):
+                    table[name] = table[name].lower()
                 yield from take_unknown(table[name], known[name], (*prefix, name))
             else:
                 del table[name]
                 yield f"{dotted((*prefix, name))} is not a setting.{_hint(name, known)}"
+
+
+def _choices(name: str, shape: Any) -> tuple[Any, ...]:
+    return (
+        STRATEGIES if name == "strategy" else (*get_args(shape), *chain.from_iterable(map(get_args, get_args(shape))))
+    )
 
 
 def _hint(name: str, known: Mapping[str, Any]) -> str:

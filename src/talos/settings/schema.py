@@ -13,6 +13,8 @@ T = TypeVar("T")
 MODEL_PATTERN = r"^[^/\s]+/\S"
 URL_PATTERN = r"^https?://[^/\s]"
 WORDS_PATTERN = r"\S"
+STRATEGIES = ("summary", "observe", "truncate")
+"""Those that are built in."""
 MIN_WINDOW = 1_000
 MAX_NUMBER = 1_000_000_000
 

@@ -11,10 +11,9 @@ from talos.core.errors import TalosError
 from talos.core.tools import Permission
 from talos.documents.files import write_atomically
 from talos.settings.folders import folder, path_key
-from talos.settings.schema import Settings
+from talos.settings.schema import STRATEGIES, Settings
 from talos.settings.values import Key, Values
 
-_BUILT_IN_STRATEGIES = ("summary", "observe", "truncate")
 _BY_WIDTH = get_args(Permission)
 
 
@@ -36,7 +35,7 @@ def is_harmless(key: Key, value: Any, permission: str = "read-only", providers: 
             provider = value.partition("/")[0]
             return provider in providers and provider != "local"  # a local model is a file to fetch and load
         case ("context", "strategy"):
-            return value in _BUILT_IN_STRATEGIES
+            return value in STRATEGIES
         case (
             ("effort" | "persona" | "theme" | "notify",)
             | ("context", _)

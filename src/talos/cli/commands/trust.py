@@ -25,6 +25,8 @@ def run(args: Namespace) -> None:
         note(f"{root} is not trusted.")
         return
     project, settings = open_settings(args)
+    for warning in settings.warnings:
+        note(warning)
     if not settings.untrusted:
         note(f"Nothing in {project.root} waits for trust.")
         return

@@ -11,15 +11,12 @@ from talos.context.estimate import clip
 from talos.context.meter import Reading
 from talos.core.entries import Preamble
 from talos.core.errors import TalosError
+from talos.settings.schema import STRATEGIES
 
 REQUESTS = 8
 _UNCOVERED = "The notes do not cover these messages from the user yet. Cover each one, and what came of it:"
 ENTRY_POINTS = "talos.strategies"
-BUILT_IN = {
-    "summary": "talos.context.strategies.summary:Summary",
-    "observe": "talos.context.strategies.observe:Observe",
-    "truncate": "talos.context.strategies.truncate:Truncate",
-}
+BUILT_IN = {name: f"{__name__}.{name}:{name.title()}" for name in STRATEGIES}
 
 
 @dataclass(frozen=True)
