@@ -169,9 +169,9 @@ def test_a_closed_pipe_stops_the_agent_quietly(server, project, held):
 
 
 def test_closed_streams_and_a_narrow_locale_do_no_harm(server):
-    server.reply("Café")
-    line = f"PYTHONIOENCODING=ascii {TALOS} -p $'caf\\xe9' <&- 2>&-"
-    assert subprocess.check_output(["bash", "-c", line], env=environment(), timeout=PATIENCE) == b"Caf?\n"
+    server.reply("Café ✓")
+    line = f"PYTHONIOENCODING=latin-1 {TALOS} -p $'caf\\xe9' <&- 2>&-"
+    assert subprocess.check_output(["bash", "-c", line], env=environment(), timeout=PATIENCE) == b"Caf\xe9 ?\n"
 
 
 def test_each_file_whose_encoding_is_a_guess_is_named_with_the_line(project, home, server):
