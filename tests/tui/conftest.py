@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 from textual import events
+from textual._context import visible_screen_stack
 from textual.keys import _character_to_key
 
 from talos.tui.action import host_of
@@ -28,6 +29,8 @@ class User:
     @property
     def text(self):
         """The screen as plain text."""
+        # Without the screens behind it, a dialog's background would be rendered blank, and stay so in the cache.
+        visible_screen_stack.set(self.app._background_screens)
         return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
 
     async def until(self, condition):

@@ -131,7 +131,7 @@ class Picker(Dialog[Value], Generic[Value]):
     async def catch_up(self) -> None:
         await super().catch_up()
         self.on_input_changed()
-        if self._loading and self._choices is not None:
+        if self._loading and (self._choices is not None or self._query):
             await asyncio.wait([self._loading], timeout=PATIENCE)
 
     def on_mount(self) -> None:
