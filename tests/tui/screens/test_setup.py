@@ -82,7 +82,7 @@ async def test_a_download_asks_first_shows_its_progress_and_keeps_what_came(serv
             await user.see("2.5 MB from")
             assert not hub.ranges
             await user.press("y")
-            await user.see("MB of 2.5 MB", "%")
+            await user.see("B of 2.5 MB", "%")
             await user.press("escape")
             await user.see("The download has stopped")
             hub.hold.set()
