@@ -10,6 +10,7 @@ from talos.agent import counting, handoff
 from talos.agent.attachments import Attachments
 from talos.agent.calls import Calls
 from talos.agent.compaction import Compaction
+from talos.agent.composing import Attachable, compose
 from talos.agent.extensions import Extensions
 from talos.agent.facts import Facts
 from talos.agent.opening import open_session
@@ -22,7 +23,7 @@ from talos.core.entries import Entry, Rewrite
 from talos.core.errors import TalosError
 from talos.core.events import Compacted, CompactionStopped, Event, Logged
 from talos.core.measure import Item, Measure, Spending
-from talos.core.messages import Attachment, Message, Text, ToolResult, says
+from talos.core.messages import Message, ToolResult
 from talos.core.providers import ModelInfo
 from talos.core.tools import Answer, Permission
 from talos.documents.display import well_formed
@@ -39,8 +40,6 @@ if TYPE_CHECKING:
     from talos.agent.models import Models
     from talos.agent.rules import Rules
     from talos.agent.undo import Undo
-
-Attachable = Attachment | str | Path
 
 
 class Chat:
@@ -386,24 +385,8 @@ class Chat:
         return [task for task in tasks if task and not task.done()]
 
     async def _compose(self, text: str, attachments: Sequence[Attachable]) -> Message:
-        session = self._session
         self._turns.check_open()
-        if not text.strip() and not attachments:
-            raise TalosError("The message is empty.")
-        name, room = session.model.name, session.room
-        if room < 50:
-            raise TalosError(
-                f"A window of {self.info.window:,} tokens leaves no room for a message beside the preamble "
-                f"({self.measure.preamble:,}), the facts and the reply. Give {name} a larger one, or shorten those."
-            )
-        if len(text) > room * 20 or session.estimate(Text(text)) > room:
-            raise TalosError(
-                f"The message is too long: {len(text):,} characters, where the window of {name} has room for "
-                f"{room:,} tokens. Shorten it, or save it as a file that the model can read in parts or in the Library."
-            )
-        text = well_formed(text)
-        words = says("user", text).parts if text.strip() else ()
-        return Message("user", (*await self.attachments.gather(text, attachments), *words))
+        return await compose(self._session, self.attachments, text, attachments)
 
     async def _set_dropped(self, entry: int, dropped: bool) -> None:
         session = self._session

@@ -22,8 +22,7 @@ async def draft(session: Session, goal: str) -> str:
 
 async def hand_off(session: Session, summary: str, goal: str) -> int:
     """The new chat's id."""
-    if estimate(summary) > session.budget.usable // 2:
-        raise TalosError(f"A summary can take {session.budget.usable // 2:,} tokens in this window. Shorten it.")
+    session.budget.check_summary(summary)
     origin = f"This chat goes on from chat {session.chat}, which recall can search."
     text = well_formed(f"{origin}\n\n{summary.strip()}")
     fresh = await session.briefing.afresh()

@@ -53,8 +53,7 @@ class Versions:
         summary = well_formed(summary).strip()
         if not summary:
             raise TalosError("The summary is empty. To go without one, restore version 0.")
-        if len(summary) > session.budget.window * 20 or estimate(summary) > session.budget.usable // 2:
-            raise TalosError(f"A summary can take {session.budget.usable // 2:,} tokens in this window. Shorten it.")
+        session.budget.check_summary(summary)
         source = await self._restorable(number)
         session.before_undoing()
         fresh = await session.briefing.afresh()

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from talos.context.estimate import estimate
+from talos.core.errors import TalosError
 from talos.core.providers import ModelInfo
 from talos.settings.schema import ContextSettings
 
@@ -90,6 +92,11 @@ class Budget:
     def notes_share(self) -> float:
         """Of what a compaction frees, the most that the notes take back. Less where a few results fill the rest."""
         return min(max(self.threshold / 100_000, 0.2), 0.45)
+
+    def check_summary(self, summary: str) -> None:
+        """Refuses one of the user's own that would crowd out the chat."""
+        if len(summary) > self.window * 20 or estimate(summary) > self.usable // 2:
+            raise TalosError(f"A summary can take {self.usable // 2:,} tokens in this window. Shorten it.")
 
     def _scaled(self, cap: int) -> int:
         return cap * min(self.window, FULL_WINDOW) // FULL_WINDOW
