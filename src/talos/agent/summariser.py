@@ -17,7 +17,7 @@ from talos.context.meter import Reading
 from talos.context.transcript import next_piece, transcript
 from talos.core.errors import PayloadRefused, TalosError, WindowOverflow
 from talos.core.events import Event, ReasoningDelta, Retrying, TextDelta
-from talos.core.messages import Purpose, says
+from talos.core.messages import Purpose, Text, says
 from talos.core.providers import Reply, Request
 
 if TYPE_CHECKING:
@@ -41,9 +41,11 @@ class Summariser:
         """The answer covers at least the first `cut` messages of the prompt."""
         link = await self._link()
         if link.name == prompt.rewrite.model and link.name not in self._keeps_working:
+            # Nobody has counted the instruction, and in a small window its error alone can pass the margin.
+            added = self._session.estimate(Text(instruction)) * 4 // 3
             for upto in (max(cut, settled(prompt.history)), cut):
                 budget = self._budget(link)
-                tokens = reading.measure.tokens - sum(reading.sizes[upto:]) + estimate(instruction)
+                tokens = reading.measure.tokens - sum(reading.sizes[upto:]) + added
                 if tokens <= min(reading.measure.usable, budget.usable_with(0)):
                     request = prompt.request(budget.reserve, self._session.chat, upto, says("user", instruction))
                     try:
